@@ -1,0 +1,1 @@
+//! The playcall conversation as a pure state machine.

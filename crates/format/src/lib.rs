@@ -1,0 +1,1 @@
+//! Reads playbook files into one validated Playbook.

@@ -1,0 +1,1 @@
+//! Reads dates, times, numbers and agreement from a caller's words.
