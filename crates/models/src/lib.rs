@@ -1,5 +1,22 @@
 //! Streamed language models behind one trait.
+//!
+//! Parse a [`ModelUri`], [`connect`] to it, and chain models with [`with_fallbacks`].
 
+mod answer;
+mod dialect;
+mod endpoint;
+mod fallback;
+mod fault;
+mod hosted;
+mod http;
 mod model;
+mod provider;
+mod thinking;
+mod uri;
+mod wire;
 
+pub use fallback::with_fallbacks;
+pub use hosted::{Options, connect};
+pub use http::http_client_builder;
 pub use model::{Chunk, Message, Model, ModelError, Reply, Request, Role, Schema, Usage};
+pub use uri::{HostedUri, ModelUri, UriError};

@@ -1,5 +1,6 @@
 use std::sync::Arc;
 
+use futures_util::future::BoxFuture;
 use futures_util::stream::BoxStream;
 use serde::{Deserialize, Serialize};
 
@@ -10,6 +11,17 @@ pub trait Model: Send + Sync {
 
     /// Starts a call when first polled. Dropping the stream cancels it.
     fn stream(&self, request: Request) -> Reply;
+
+    /// Does ahead of the first turn what would slow it, such as a TLS handshake. It cannot fail.
+    fn warm(&self) -> BoxFuture<'static, ()> {
+        Box::pin(async {})
+    }
+
+    /// Whether the latest [`ModelError::Setup`] was an outage (nothing listening, no credit), which a
+    /// fallback may cover, and not a mistake (a wrong key or name), which it must not hide.
+    fn is_down(&self) -> bool {
+        false
+    }
 }
 
 /// A model's answer. It is complete if it ends without an error, and nothing follows an error.

@@ -1,0 +1,165 @@
+//! OpenAI's Chat Completions, which most other servers speak too.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::{Block, Progress, Stop, parse, role_name, text_of};
+use crate::dialect::{Dialect, Effort, Format, Limit};
+use crate::fault::Fault;
+use crate::{Request, Usage};
+
+#[derive(Serialize)]
+pub(super) struct Body<'a> {
+    model: &'a str,
+    messages: Vec<Turn<'a>>,
+    stream: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    stream_options: Option<StreamOptions>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    max_tokens: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    max_completion_tokens: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    reasoning_effort: Option<&'static str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    response_format: Option<ResponseFormat<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    prompt_cache_key: Option<String>,
+}
+
+#[derive(Serialize)]
+struct Turn<'a> {
+    role: &'static str,
+    content: &'a str,
+}
+
+#[derive(Serialize)]
+struct StreamOptions {
+    include_usage: bool,
+}
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+enum ResponseFormat<'a> {
+    JsonSchema { json_schema: JsonSchema<'a> },
+    JsonObject,
+}
+
+#[derive(Serialize)]
+struct JsonSchema<'a> {
+    name: &'a str,
+    strict: bool,
+    schema: &'a Value,
+}
+
+pub(super) fn body<'a>(model: &'a str, request: &'a Request, dialect: Dialect) -> Body<'a> {
+    let system = (!request.system.is_empty()).then(|| Turn { role: "system", content: &request.system });
+    let turns =
+        request.messages.iter().map(|message| Turn { role: role_name(message.role), content: &message.text });
+    let limit_in = |field| (dialect.limit == field).then(|| dialect.token_limit(request));
+    Body {
+        model,
+        messages: system.into_iter().chain(turns).collect(),
+        stream: true,
+        stream_options: dialect.asks_usage.then_some(StreamOptions { include_usage: true }),
+        max_tokens: limit_in(Limit::MaxTokens),
+        max_completion_tokens: limit_in(Limit::MaxCompletionTokens),
+        reasoning_effort: match dialect.effort {
+            Effort::Off => Some("none"),
+            Effort::Minimal => Some("minimal"),
+            Effort::Low => Some("low"),
+            Effort::Unset => None,
+        },
+        response_format: request.schema.as_deref().and_then(|schema| match dialect.format {
+            Format::Schema => Some(ResponseFormat::JsonSchema {
+                json_schema: JsonSchema { name: schema.name, strict: true, schema: &schema.json },
+            }),
+            Format::Object => Some(ResponseFormat::JsonObject),
+            Format::PromptOnly => None,
+        }),
+        prompt_cache_key: dialect.hints_cache.then(|| cache_key(&request.system)),
+    }
+}
+
+/// The same for all calls that share a system prompt, so that they reach the same cache.
+fn cache_key(system: &str) -> String {
+    let mut hasher = DefaultHasher::new();
+    system.hash(&mut hasher);
+    format!("playcall-{:016x}", hasher.finish())
+}
+
+#[derive(Deserialize)]
+struct Frame {
+    choices: Option<Vec<Choice>>,
+    usage: Option<Counts>,
+    error: Option<Value>,
+    x_groq: Option<GroqExtra>,
+}
+
+#[derive(Deserialize)]
+struct Choice {
+    delta: Option<Said>,
+    /// In place of `delta` when the answer is not streamed.
+    message: Option<Said>,
+    finish_reason: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct Said {
+    content: Option<Content>,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum Content {
+    Text(String),
+    Blocks(Vec<Block>),
+}
+
+#[derive(Deserialize, Default)]
+struct GroqExtra {
+    usage: Option<Counts>,
+    error: Option<Value>,
+}
+
+#[derive(Deserialize)]
+struct Counts {
+    prompt_tokens: Option<u32>,
+    completion_tokens: Option<u32>,
+    prompt_tokens_details: Option<PromptCounts>,
+}
+
+#[derive(Deserialize)]
+struct PromptCounts {
+    cached_tokens: Option<u32>,
+}
+
+pub(super) fn decode(data: &str, progress: &mut Progress) -> Result<Option<String>, Fault> {
+    if data == "[DONE]" {
+        progress.stop.get_or_insert(Stop::Finished);
+        progress.is_closed = true;
+        return Ok(None);
+    }
+    let frame: Frame = parse(data)?;
+    let groq = frame.x_groq.unwrap_or_default();
+    if let Some(error) = frame.error.or(groq.error) {
+        return Err(Fault::from_frame(&error));
+    }
+    if let Some(counts) = frame.usage.or(groq.usage) {
+        progress.usage = Some(Usage {
+            input: counts.prompt_tokens.unwrap_or(0),
+            cached: counts.prompt_tokens_details.and_then(|details| details.cached_tokens).unwrap_or(0),
+            output: counts.completion_tokens.unwrap_or(0),
+        });
+    }
+    let Some(choice) = frame.choices.into_iter().flatten().next() else { return Ok(None) };
+    let is_whole = choice.delta.is_none() && choice.message.is_some();
+    let stop = choice.finish_reason.as_deref().and_then(Stop::from_reason);
+    progress.stop = stop.or(progress.stop).or(is_whole.then_some(Stop::Finished));
+    Ok(choice.delta.or(choice.message).and_then(|said| said.content).map(|content| match content {
+        Content::Text(text) => text,
+        Content::Blocks(blocks) => text_of(blocks),
+    }))
+}

@@ -1,0 +1,155 @@
+//! Anthropic's Messages API.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::{Block, Progress, Stop, parse, role_name, text_of};
+use crate::dialect::{Dialect, Effort, Format};
+use crate::fault::Fault;
+use crate::{Request, Usage};
+
+pub(super) const API_VERSION: &str = "2023-06-01";
+
+#[derive(Serialize)]
+pub(super) struct Body<'a> {
+    model: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    system: Option<[Text<'a>; 1]>,
+    messages: Vec<Turn<'a>>,
+    stream: bool,
+    max_tokens: u32,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    thinking: Option<Typed>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    output_config: Option<OutputConfig<'a>>,
+}
+
+#[derive(Serialize)]
+struct Turn<'a> {
+    role: &'static str,
+    content: [Text<'a>; 1],
+}
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename = "text")]
+struct Text<'a> {
+    text: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    cache_control: Option<Typed>,
+}
+
+#[derive(Serialize)]
+struct Typed {
+    r#type: &'static str,
+}
+
+#[derive(Serialize)]
+struct OutputConfig<'a> {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    format: Option<JsonSchema<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    effort: Option<&'static str>,
+}
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename = "json_schema")]
+struct JsonSchema<'a> {
+    schema: &'a Value,
+}
+
+pub(super) fn body<'a>(model: &'a str, request: &'a Request, dialect: Dialect) -> Body<'a> {
+    let block = |text: &'a str, ends_prefix: bool| {
+        // The API refuses a blank block, which a reply cut off before its first word would be.
+        let text = if text.trim().is_empty() { "…" } else { text };
+        [Text {
+            text,
+            cache_control: (ends_prefix && dialect.hints_cache).then_some(Typed { r#type: "ephemeral" }),
+        }]
+    };
+    // The final user turn carries steering that the next call drops, so the cached prefix ends before it.
+    let last_stable = request.messages.len().checked_sub(2);
+    let turns = request.messages.iter().enumerate().map(|(index, message)| Turn {
+        role: role_name(message.role),
+        content: block(&message.text, Some(index) == last_stable),
+    });
+    let schema = request.schema.as_deref().filter(|_| dialect.format == Format::Schema);
+    let format = schema.map(|schema| JsonSchema { schema: &schema.json });
+    let effort = matches!(dialect.effort, Effort::Minimal | Effort::Low).then_some("low");
+    Body {
+        model,
+        system: (!request.system.is_empty()).then(|| block(&request.system, true)),
+        messages: turns.collect(),
+        stream: true,
+        max_tokens: dialect.token_limit(request),
+        thinking: (dialect.effort == Effort::Off).then_some(Typed { r#type: "disabled" }),
+        output_config: (format.is_some() || effort.is_some()).then_some(OutputConfig { format, effort }),
+    }
+}
+
+/// Any event, or a whole message. One flat struct is read in one pass, where a tagged enum is buffered.
+#[derive(Deserialize)]
+struct Frame {
+    r#type: Option<FrameType>,
+    delta: Option<Delta>,
+    message: Option<Started>,
+    content: Option<Vec<Block>>,
+    stop_reason: Option<String>,
+    usage: Option<Counts>,
+    error: Option<Value>,
+}
+
+#[derive(Deserialize, PartialEq)]
+#[serde(rename_all = "snake_case")]
+enum FrameType {
+    MessageStop,
+    #[serde(other)]
+    Other,
+}
+
+/// Thinking comes in a field of its own, which is not read.
+#[derive(Deserialize, Default)]
+struct Delta {
+    text: Option<String>,
+    stop_reason: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct Started {
+    usage: Option<Counts>,
+}
+
+#[derive(Deserialize)]
+struct Counts {
+    input_tokens: Option<u32>,
+    cache_creation_input_tokens: Option<u32>,
+    cache_read_input_tokens: Option<u32>,
+    output_tokens: Option<u32>,
+}
+
+pub(super) fn decode(data: &str, progress: &mut Progress) -> Result<Option<String>, Fault> {
+    let frame: Frame = parse(data)?;
+    if let Some(error) = frame.error {
+        return Err(Fault::from_frame(&error));
+    }
+    if let Some(counts) = frame.usage.or(frame.message.and_then(|message| message.usage)) {
+        counts.update(progress.usage.get_or_insert_default());
+    }
+    let delta = frame.delta.unwrap_or_default();
+    let stop = delta.stop_reason.or(frame.stop_reason).as_deref().and_then(Stop::from_reason);
+    progress.stop = stop.or(progress.stop);
+    if frame.r#type == Some(FrameType::MessageStop) || frame.content.is_some() {
+        progress.stop.get_or_insert(Stop::Finished);
+        progress.is_closed = true;
+    }
+    Ok(delta.text.or(frame.content.map(text_of)))
+}
+
+impl Counts {
+    /// Counts are running totals, and a later frame may leave some out.
+    fn update(self, usage: &mut Usage) {
+        let parts = [self.input_tokens, self.cache_creation_input_tokens, self.cache_read_input_tokens];
+        usage.input = usage.input.max(parts.into_iter().flatten().fold(0, u32::saturating_add));
+        usage.cached = usage.cached.max(self.cache_read_input_tokens.unwrap_or(0));
+        usage.output = self.output_tokens.unwrap_or(usage.output);
+    }
+}
