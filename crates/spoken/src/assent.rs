@@ -31,8 +31,9 @@ static APPROVAL: Phrases = Phrases::new(
      cool, ideal, accurate, acceptable, confirmed, true, spot on",
 );
 /// What completes "that is" but is no agreement alone.
-static COMPLEMENT: Phrases =
-    Phrases::new("it, the one, what i want, what i wanted, like a plan, nice, ok with me, okay with me");
+static COMPLEMENT: Phrases = Phrases::new(
+    "it, the one, what i want, what i wanted, what i said, like a plan, nice, ok with me, okay with me",
+);
 static SUITS: Phrases = Phrases::new("works, will work, would work, will do, suits me");
 static FOR_ME: Phrases = Phrases::new("for me, for us, to me, with me, by me, fine, great, well, perfectly");
 static STATEMENT: Phrases = Phrases::new(

@@ -5,6 +5,7 @@ use crate::token::Tokens;
 
 /// Past this an `f64` no longer holds every digit.
 const LARGEST: f64 = 1e15;
+/// Bounds the look-ahead, which keeps a scan linear.
 const MOST_GROUPS: usize = 8;
 
 /// The value of one number word below a hundred.
@@ -98,7 +99,8 @@ pub(crate) fn quantity(t: &Tokens, i: usize) -> Parsed<f64> {
     let (first, mut end) = group(t, i)?;
     let Some(mut pending) = first else { return Some((None, end)) };
     let (mut total, mut last_scale) = (0.0, f64::INFINITY);
-    while let Some(factor) = scale(t.at(skip_hyphen(t, end))) {
+    for _ in 0..MOST_GROUPS {
+        let Some(factor) = scale(t.at(skip_hyphen(t, end))) else { break };
         total = if factor < last_scale { total + pending * factor } else { (total + pending) * factor };
         (pending, last_scale, end) = (0.0, factor, skip_hyphen(t, end) + 1);
         if let Some((part, after)) = added_fraction(t, end) {
@@ -161,7 +163,7 @@ fn atom(t: &Tokens, i: usize) -> Parsed<f64> {
     let multiplier_after =
         |at: usize| Some(t.skip(t.skip(at, &["of"]), &["a"])).filter(|j| is_multiplier(t.at(*j)));
     let (value, end) = match t.at(word) {
-        "couple" => (2.0, multiplier_after(word + 1).unwrap_or(word + 1)),
+        "couple" => (2.0, t.skip(word + 1, &["of"])),
         "half" => (0.5, multiplier_after(word + 1).or((word > i || t.len() == 1).then_some(word + 1))?),
         "quarter" => (0.25, multiplier_after(word + 1)?),
         "hundred" | "thousand" | "dozen" => (1.0, word),

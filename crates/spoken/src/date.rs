@@ -13,7 +13,8 @@ use crate::vocabulary::{ends_value, is_currency_sign};
 use crate::{Found, Reading};
 
 static TODAY: Phrases = Phrases::new(
-    "today, todays, tonight, tonite, later today, later tonight, this morning, this afternoon, this evening",
+    "today, todays, tonight, tonite, later today, later on today, later tonight, this morning,
+     this afternoon, this evening",
 );
 static TOMORROW: Phrases = Phrases::new("tomorrow, tomorrows, tommorow, tommorrow, tomorow, tmrw");
 static YESTERDAY: Phrases = Phrases::new("yesterday, last night");
@@ -25,7 +26,7 @@ static SUBJECTS: Phrases = Phrases::new("i, you, we, they, he, she, it, who");
 /// Reads one date from a quote, such as "on Friday please" or "May fifteenth, ninety".
 pub fn date(text: &str, calendar: &Calendar) -> Reading<Date> {
     let t = &Tokens::new(text);
-    let grammar = Grammar { t, calendar, setting: Setting::Quote };
+    let grammar = Grammar::new(t, calendar, Setting::Quote);
     let is_time = time_tokens(t);
     let harmless = |i: usize| PART_OF_DAY.take(t, i).or((is_time[i] || is_iso_joint(t, i)).then_some(i + 1));
     match settle(t, grammar.matches(), harmless) {
@@ -38,14 +39,14 @@ pub fn date(text: &str, calendar: &Calendar) -> Reading<Date> {
 /// Finds every possible date in running text.
 pub fn dates(text: &str, calendar: &Calendar) -> Vec<Found<Date>> {
     let t = &Tokens::new(text);
-    let found = finds(t, Grammar { t, calendar, setting: Setting::Running }.matches());
+    let found = finds(t, Grammar::new(t, calendar, Setting::Running).matches());
     found.into_iter().map(|Found { value, span }| Found { value: value.date, span }).collect()
 }
 
 /// For each token, whether it is part of a date on any calendar.
 pub(crate) fn date_tokens(t: &Tokens) -> Vec<bool> {
     let calendar = &Calendar { today: Date::constant(2000, 1, 1), day_first: None, lean: Lean::Future };
-    coverage(t, &Grammar { t, calendar, setting: Setting::Running }.matches())
+    coverage(t, &Grammar::new(t, calendar, Setting::Running).matches())
 }
 
 /// The "T" of "2027-01-08T16:00".
@@ -102,9 +103,15 @@ struct Grammar<'a> {
     t: &'a Tokens<'a>,
     calendar: &'a Calendar,
     setting: Setting,
+    /// False in a read-back, where the 45 of "Friday, January 8, 45" is the next value.
+    takes_short_years: bool,
 }
 
-impl Grammar<'_> {
+impl<'a> Grammar<'a> {
+    fn new(t: &'a Tokens<'a>, calendar: &'a Calendar, setting: Setting) -> Self {
+        Self { t, calendar, setting, takes_short_years: true }
+    }
+
     fn matches(&self) -> Vec<Match<Said>> {
         scan(self.t, |i| self.counted(i).or_else(|| self.anchor(i)))
     }
@@ -211,7 +218,10 @@ impl Grammar<'_> {
         }
         let is_everyday_word = matches!(t.at(start), "sat" | "sun" | "wed" | "mon");
         let is_cued = (start > i || DATE_LEADS.has(t.before(i))) && ends_value(t, end);
-        if is_everyday_word && !self.is_quote() && !is_cued {
+        // "That Friday" points at a week that was named earlier.
+        let points_back = t.before(i) == "that" && t.before(i - 1) != "make";
+        let is_doubtful = if self.is_quote() { points_back } else { is_everyday_word && !is_cued };
+        if is_doubtful {
             return None;
         }
         let (date, form) = match if start > i { t.before(start) } else { "" } {
@@ -231,11 +241,12 @@ impl Grammar<'_> {
     /// The date after a weekday, which has no value if the two disagree.
     fn checked_against(&self, weekday: Weekday, i: usize) -> Parsed<Said> {
         let fits = |said: &Said| said.date.weekday() == weekday;
-        let (value, end) = self.calendar_date(i, true)?;
+        let grammar = Grammar { takes_short_years: self.is_quote(), ..*self };
+        let (value, end) = grammar.calendar_date(i, true)?;
         // A read-back leaves the year off a date that is coming up, whichever way its slot leans.
         let coming_up = || {
             let calendar = &Calendar { lean: Lean::Future, ..*self.calendar };
-            let (value, future_end) = Grammar { calendar, ..*self }.calendar_date(i, true)?;
+            let (value, future_end) = Grammar { calendar, ..grammar }.calendar_date(i, true)?;
             value.filter(|said| !self.is_quote() && future_end == end && fits(said))
         };
         Some((value.filter(fits).or_else(coming_up), end))
@@ -359,7 +370,10 @@ impl Grammar<'_> {
     }
 
     fn year_after(&self, i: usize) -> (Year, usize) {
-        year_after(self.t, i, self.calendar.today.year().into(), self.calendar.lean)
+        match year_after(self.t, i, self.calendar.today.year().into(), self.calendar.lean) {
+            (Year::TwoDigit(_), _) if !self.takes_short_years && self.t.at(i) == "," => (Year::Unsaid, i),
+            year => year,
+        }
     }
 
     fn dated(&self, year: Year, month: i32, day: i32, end: usize) -> Parsed<Said> {

@@ -148,6 +148,7 @@ pub(crate) fn relative(t: &Tokens, i: usize, unit: &str) -> Option<(i32, usize)>
 pub(crate) fn length(t: &Tokens, i: usize) -> Option<(i32, Unit, usize)> {
     let (count, end) = match t.at(i) {
         "a" if !is_multiplier(t.at(i + 1)) => (1, i + 1),
+        // "A couple of days" is no exact count.
         "couple" => return None,
         _ => {
             let (count, end) = quantity(t, i)?;

@@ -24,7 +24,7 @@ pub fn digits(text: &str) -> Option<String> {
     for Match { value, tokens } in scan(t, |i| run(t, i)) {
         let (run, mut gap) = (value?, position..tokens.start);
         position = tokens.end;
-        if gap.clone().any(|i| t.at(i) == "not") {
+        if t.before(tokens.start) == "not" {
             continue;
         }
         if gap.clone().any(|i| CORRECTION.starts_at(t, i)) {
@@ -44,7 +44,8 @@ pub fn digits(text: &str) -> Option<String> {
         }
         spoken.push_str(&run);
     }
-    (!spoken.is_empty()).then_some(spoken)
+    let is_taken_back = (position..t.len()).any(|i| CORRECTION.starts_at(t, i));
+    (!spoken.is_empty() && !is_taken_back).then_some(spoken)
 }
 
 /// Finds every run of written or spoken digits. The span takes in the separators; the value leaves them out.

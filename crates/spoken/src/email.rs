@@ -12,7 +12,7 @@ use crate::{Found, Reading};
 static AT: Phrases = Phrases::new("@, at, at sign, at symbol, at the rate, at the rate of");
 static ABOUT_MAIL: Phrases = Phrases::new(
     "email, e mail, e - mail, mail, address, reach, contact, write, personal, lowercase, lower case, all, one word,
-     not, or, <, >",
+     not, <, >",
 );
 /// More pieces than any real address has on one side of its "@".
 const MOST_PIECES: usize = 64;
@@ -24,7 +24,7 @@ pub fn email(text: &str) -> Reading<String> {
     if matches.is_empty() && AT.occurs_in(t) {
         return Reading::Unclear;
     }
-    settle(t, matches, |i| ABOUT_MAIL.take(t, i).filter(|_| t.at(i) != "or"))
+    settle(t, matches, |i| ABOUT_MAIL.take(t, i))
 }
 
 /// Finds every address in running text, in lower case.
@@ -224,7 +224,9 @@ fn piece(t: &Tokens, i: usize) -> (Role, String, usize) {
         Role::Other
     } else if is_letter(i) {
         Role::Spelt
-    } else if longest(&[&NEUTRAL, &HESITATION, &COURTESY, &CORRECTION, &ABOUT_MAIL], t, i).is_some() {
+    } else if matches!(t.at(i), "or" | "but" | "of")
+        || longest(&[&NEUTRAL, &HESITATION, &COURTESY, &CORRECTION, &ABOUT_MAIL], t, i).is_some()
+    {
         Role::Everyday
     } else {
         Role::Word

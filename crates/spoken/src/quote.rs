@@ -137,7 +137,9 @@ impl Gap {
                 end
             } else {
                 offers_choice |= t.at(i) == "or";
-                gap.has_unread_words |= !is_punctuation(t.at(i));
+                // "Not 4 but 5" turns to a value, where "anytime but 5" rules one out.
+                let is_turn = t.at(i) == "but" && (i == tokens.start || t.starts_clause(i));
+                gap.has_unread_words |= !is_turn && !is_punctuation(t.at(i));
                 i + 1
             };
         }

@@ -4,10 +4,11 @@ use jiff::civil::Time;
 
 use crate::cardinal::{below_hundred, digit_pair, digit_word, is_multiplier, skip_hyphen};
 use crate::date::{date_tokens, is_iso_joint};
+use crate::number::is_pronoun_one;
 use crate::phrases::Phrases;
 use crate::quote::{Parsed, Setting, Spoken, coverage, finds, scan, settle};
 use crate::token::Tokens;
-use crate::vocabulary::{ends_value, is_currency_sign};
+use crate::vocabulary::{CORRECTION, ends_value, is_currency_sign};
 use crate::{Found, Reading};
 
 static AM: Phrases = Phrases::new("am, a m, a . m, a . m .");
@@ -148,6 +149,7 @@ fn clock(t: &Tokens, i: usize, setting: Setting, ambient: Option<Period>) -> Par
     let leading = period_word(t, i);
     let start = if leading.is_some() { t.skip(i + 1, &["at", "around", "about"]) } else { i };
     if is_currency_sign(t.before(start))
+        || (is_pronoun_one(t, start) && !has_time_suffix(t, start + 1))
         || (t.links_digits(start.wrapping_sub(1)) && matches!(t.before(start), ":" | "." | ","))
     {
         return None;
@@ -171,6 +173,11 @@ fn clock(t: &Tokens, i: usize, setting: Setting, ambient: Option<Period>) -> Par
             is_marked || (trailing.is_some() && !is_head_count) || (is_cued && ends_value(t, face.end))
         }
     };
+    // In "four thirty, no, fifteen" the correction may be to the minutes.
+    let is_correction = (i.saturating_sub(3)..i).any(|j| CORRECTION.starts_at(t, j));
+    if is_time && is_correction && !is_marked && face.end == i + 1 && matches!(face.hour, 15 | 20) {
+        return Some((None, face.end));
+    }
     let periods = [half, leading.or(ambient), trailing];
     is_time.then(|| (face.clock(periods), after_period.unwrap_or(marked_end)))
 }
@@ -252,7 +259,6 @@ fn figures(t: &Tokens, i: usize, is_cued: bool) -> Option<Face> {
         face.is_24_hour |= spoken_zero;
         face.is_evident = t.is_word(i) && face.hour <= 12 && minute % 15 == 0 && t.before(i) == "for";
     } else {
-        // "Oh, four" without its comma is no 24-hour time.
         return Some(face);
     }
     Some(with_hours_word(t, face))

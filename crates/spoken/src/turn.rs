@@ -87,7 +87,7 @@ pub fn is_farewell(text: &str) -> bool {
     let mut i = 0;
     while i < t.len() {
         let aside = longest(&[&COURTESY, &HESITATION, &CLOSING_WORDS, &NO], t, i).max(agreement(t, i));
-        i = if let Some(end) = parting(t, i).filter(|_| !NOT_MEANT.has(t.before(i))) {
+        i = if let Some(end) = parting(t, i).filter(|_| is_meant(t, i)) {
             is_closing = true;
             // "See you on Friday".
             let date = t.skip(end, &["on"]);
@@ -117,6 +117,13 @@ pub fn is_farewell(text: &str) -> bool {
         };
     }
     is_closing
+}
+
+/// Whether a parting is said, not denied or talked about: "do not just hang up", "I want to see you".
+fn is_meant(t: &Tokens, i: usize) -> bool {
+    let mut clause = (0..i).rev().take(3).take_while(|j| !t.is_break(*j));
+    let is_denied = t.at(i) != "bye" && clause.any(|j| matches!(t.at(j), "not" | "dont" | "never"));
+    !is_denied && !NOT_MEANT.has(t.before(i))
 }
 
 /// "bye", "I have to go", "have a great day".

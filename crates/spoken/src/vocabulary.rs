@@ -22,12 +22,14 @@ pub(crate) static NEUTRAL: Phrases = Phrases::new(
      shall, should, do, does, have, has, got, get, want, wanted, wanna, need, like, love, prefer, take, make,
      say, said, try, go, going, come, coming, put, set, send, pay, transfer, book, booked, reserve, schedule,
      change, move, use, think, thinking, guess, suppose, believe, see, hoping, looking, works, work, suits,
-     sounds, on, at, in, for, of, to, with, from, as, about, around, roughly, approximately, approx, exactly,
+     sounds, on, at, in, for, to, with, from, as, about, around, roughly, approximately, approx, exactly,
      precisely, sharp, ish, or so, just, only, maybe, perhaps, probably, possibly, preferably, ideally,
      definitely, if possible, if you can, how about, what about, instead, total, altogether, in all, yes, yeah,
-     yep, ok, okay, sure, right, alright, fine, good, great, best, perfect, hi, hello, hey, but, table,
+     yep, ok, okay, sure, right, alright, fine, good, great, best, perfect, hi, hello, hey, table,
      appointment, reservation, booking, slot, visit, party, date, time, number, amount, budget, born,
-     birth, birthday, starting, arriving, leaving, free, available, good morning, good afternoon, good evening",
+     birth, birthday, starting, arriving, leaving, free, available, good morning, good afternoon, good evening,
+     yes but, ok but, okay but, of us, of them, party of, group of, total of, amount of, budget of, date of birth,
+     thinking of, of course, the one",
 );
 
 /// Words that take back the value before them.
