@@ -1,1 +1,27 @@
-//! Reads playbook files into one validated Playbook.
+//! Reads playbook files into one validated [`Playbook`].
+//!
+//! Every format lowers to the same type, and loading reports all of a file's problems at once.
+
+mod diagnostic;
+mod graph;
+mod lines;
+mod lint;
+mod load;
+mod lower;
+mod playbook;
+mod read;
+mod search;
+mod slot;
+mod template;
+mod tool;
+mod variables;
+
+pub use diagnostic::{Diagnostic, Severity};
+pub use lines::{Line, Lines};
+pub use load::{Checked, LoadError, check, check_file};
+pub use playbook::*;
+pub use search::Passages;
+pub use slot::{ResolveFrom, Slot, SlotType};
+pub use template::{Expr, Name, Root, Scope, Template, UrlTemplate};
+pub use tool::*;
+pub use variables::expand_variables;

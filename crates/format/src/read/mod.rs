@@ -1,0 +1,7 @@
+//! YAML and JSON as a tree that remembers where everything stands.
+
+mod fields;
+mod tree;
+
+pub(crate) use fields::Fields;
+pub(crate) use tree::{Kind, Node, parse};

@@ -1,0 +1,128 @@
+use std::borrow::Cow;
+
+use serde_json::{Value, json};
+
+use super::*;
+
+struct Data(Value);
+
+impl Data {
+    fn under(&self, root: Root) -> &Value {
+        &self.0[Root::NAMED.iter().find(|(_, named)| *named == root).map_or("slots", |(name, _)| name)]
+    }
+}
+
+impl Scope for Data {
+    fn get(&self, root: Root, key: &str) -> Option<Cow<'_, Value>> {
+        self.under(root).get(key).map(Cow::Borrowed)
+    }
+
+    fn keys(&self, root: Root) -> Vec<String> {
+        self.under(root).as_object().into_iter().flat_map(|map| map.keys().cloned()).collect()
+    }
+}
+
+fn data() -> Data {
+    Data(json!({
+        "slots": {"name": "../x?y=1&z=\"2\"", "guests": 4, "age": "17", "at": "09:30", "dots": "..", "site": "http://10.0.0.1",
+                  "price": 19.99, "extras": ["cake", "flowers"]},
+        "results": {"rooms": {"ok": true, "data": {"items": [{"id": 1, "kind": "twin"}, {"id": 2, "kind": "twin"}]}}},
+        "env": {"BASE": "http://127.0.0.1:9/v1", "HOST": "http://example.com", "KEY": "a+b&c"},
+    }))
+}
+
+#[test]
+fn missing_data_is_null_where_it_stands() {
+    for (source, expected) in [
+        ("not results.gone.ok", json!(true)),
+        ("slots.x.y is None", json!(true)),
+        ("slots.x == None", json!(true)),
+        ("slots.guests is not None", json!(true)),
+        ("slots.x > 1 or True", json!(true)),
+        ("slots.x < 1", json!(false)),
+        ("slots.x + 1 > 2 or 'fine'", json!("fine")),
+        ("1 < slots.guests <= 4", json!(true)),
+        ("slots.age < 18", json!(true)),
+        ("slots['guests'] in (3, 4)", json!(true)),
+        ("'cake' not in slots.x", json!(true)),
+        ("'ok' in results.rooms", json!(true)),
+        ("len(slots.x)", json!(0)),
+        ("results.rooms.data.items[-1].id", json!(2)),
+        ("first(results.rooms.data.items).id", json!(1)),
+        ("first(slots.x).id", json!(null)),
+        ("unique(pluck(results.rooms.data.items, 'kind'))", json!(["twin"])),
+        ("max(pluck(slots.x, 'id'))", json!(null)),
+        ("all([])", json!(null)),
+        ("any([0, 1])", json!(true)),
+        ("(slots.price * 100)|int", json!(1999)),
+        ("slots.x|default(2)", json!(2)),
+    ] {
+        assert_eq!(Expr::compile(source).unwrap().try_eval(&data()), Ok(expected), "{source}");
+    }
+}
+
+#[test]
+fn speech_holds_no_programming_syntax() {
+    let template = Template::compile("{{ guests }}: {{ slots.extras }}{{ slots.x.y }}{{ none }}.").unwrap();
+    assert_eq!(template.render(&data()).unwrap(), "4: cake, flowers.");
+}
+
+#[test]
+fn a_value_cannot_change_a_url() {
+    let name = "..%2Fx%3Fy%3D1%26z%3D%222%22";
+    let render = |source: &str| UrlTemplate::compile(source, &|_| true).unwrap().render(&data());
+    for (source, url, authored) in [
+        (
+            "{{ env.BASE }}/{{ slots.name }}?n={{ slots.name }}",
+            format!("http://127.0.0.1:9/v1/{name}?n={name}"),
+            true,
+        ),
+        ("{{env.BASE}}?k={{ env.KEY }}", "http://127.0.0.1:9/v1?k=a%2Bb%26c".to_owned(), true),
+        ("{{ env.HOST }}", "http://example.com".to_owned(), true),
+        (
+            "http://a/?x=1{{ ('&n=' + slots.name) if slots.name else '' }}",
+            format!("http://a/?x=1&n={name}"),
+            true,
+        ),
+        (
+            "http://a/?h={{ '%02d'|format(slots.at[:2]|int - 1) + ':00' }}",
+            "http://a/?h=08:00".to_owned(),
+            true,
+        ),
+        ("http://a/{% if slots.name %}{{ slots.name }}{% endif %}", format!("http://a/{name}"), true),
+        ("{{ env.HOST }}{{ slots.guests }}/x", "http://example.com4/x".to_owned(), false),
+        ("{{ slots.site }}/x", "http://10.0.0.1/x".to_owned(), false),
+    ] {
+        assert_eq!(render(source), Ok((url, authored)), "{source}");
+    }
+    assert!(render("http://a/b/{{ slots.dots }}").is_err());
+    assert!(render("http://a/b/{{ slots.gone }}").is_err());
+}
+
+#[test]
+fn a_value_cannot_change_a_json_document() {
+    let source = r#"{"a": "hi {{ slots.name }}", "b": {{ slots.name }}, "c": {{ slots.name|tojson }}, "d": {{ slots.age }}, "e": {{ slots.x }} }"#;
+    let rendered: Value =
+        serde_json::from_str(&Template::compile_json(source).unwrap().render(&data()).unwrap()).unwrap();
+    let name = "../x?y=1&z=\"2\"";
+    assert_eq!(rendered, json!({"a": format!("hi {name}"), "b": name, "c": name, "d": 17, "e": null}));
+}
+
+#[test]
+fn names_are_found_in_every_spelling() {
+    let template =
+        Template::compile("{% set n = slots['a'] %}{{ n }}{{ slots.b[:2] }}{{ slots.get('c') }}{{ d }}")
+            .unwrap();
+    let keys: Vec<_> = template.names().iter().map(|name| name.key.as_deref().unwrap()).collect();
+    assert_eq!(keys, ["a", "b", "c", "d"]);
+}
+
+#[test]
+fn a_runaway_template_runs_out_of_fuel() {
+    for source in [
+        "{% for a in range(9999) %}{% for b in range(9999) %}x{% endfor %}{% endfor %}",
+        "{% for a in range(999) %}{{ 'x' * 99999999 }}{% endfor %}",
+    ] {
+        assert!(Template::compile(source).unwrap().render(&data()).is_err(), "{source}");
+    }
+}
