@@ -1,0 +1,188 @@
+//! One tool call: rendering it, logging the intent, and taking in the result.
+
+use playcall_format::{Target, ToolId};
+use serde_json::{Map, Value, json};
+
+use super::Conversation;
+use super::advance::Flow;
+use crate::scope::{Audience, View};
+use crate::state::Write;
+use crate::values::{at_path, plain};
+use crate::{Action, Event, Outcome, Purpose, Role, Source, ToolCall, ToolResult, ToolStart};
+
+/// How often an idempotent write is sent before its outcome counts as unknown.
+const MOST_SENDS: u32 = 3;
+
+impl Conversation {
+    /// `key` is that of an earlier try at the same call.
+    pub(super) fn start_tool(&mut self, id: ToolId, role: Role, key: Option<String>) -> Flow {
+        let program = self.program();
+        let (tool, state) = (&program.tools[id], &self.scene.state);
+        let undoing = state.work.writes.last().filter(|_| role == Role::Undo);
+        let key = self
+            .writes(id)
+            .then(|| key.unwrap_or_else(|| format!("{}-{}", self.options.id, state.version + 1)));
+        let values = tool
+            .uses
+            .iter()
+            .filter_map(|key| Some((key.clone(), state.slots.get(key)?.value.clone())))
+            .collect();
+        let start = ToolStart {
+            tool: tool.id.clone(),
+            role,
+            key: key.clone(),
+            request: self.logged_request(id, undoing),
+            values,
+        };
+        let rendered = self.render(id, View { undoing, ..self.scene.view(Audience::Tool) });
+
+        if state.job().is_none_or(|job| job.purpose != Purpose::Handler) {
+            self.turn.ran_tool = true;
+            self.wind_down();
+            self.drop_drafts();
+        }
+        self.turn.calls_here += 1;
+        self.record(Event::ToolStarted(start));
+        match rendered {
+            Ok(call) => {
+                if key.is_some() {
+                    self.commit();
+                }
+                self.awaits_tool = true;
+                self.actions.push(Action::Tool(ToolCall { key, ..call }));
+            }
+            Err(error) => self.finish_tool(
+                id,
+                ToolResult::without_reply(Outcome::Failed, format!("the request could not be made: {error}")),
+            ),
+        }
+        Flow::Again
+    }
+
+    fn render(&self, id: ToolId, view: View) -> Result<ToolCall, String> {
+        let tool = &self.scene.program.tools[id];
+        let argument = |key: &String| {
+            Some((
+                key.clone(),
+                playcall_format::Scope::get(&view, playcall_format::Root::Slots, key)?.into_owned(),
+            ))
+        };
+        let arguments = || Value::Object(tool.args.iter().filter_map(argument).collect::<Map<_, _>>());
+        let body = tool.body.as_ref().map(|body| body.render(&view)).transpose()?;
+        let mut call = ToolCall {
+            tool: id,
+            key: None,
+            url: String::new(),
+            authored_host: true,
+            headers: Vec::new(),
+            body,
+        };
+        match &tool.target {
+            Target::Http { method, url, headers } => {
+                (call.url, call.authored_host) = url.render(&view)?;
+                for (name, value) in headers {
+                    call.headers.push((name.clone(), value.render(&view)?.replace(char::is_control, " ")));
+                }
+                let takes_body = !tool.args.is_empty() && !["GET", "HEAD"].contains(&method.as_str());
+                call.body = call.body.or_else(|| takes_body.then(arguments));
+            }
+            Target::Mcp { .. } | Target::Function => call.body = call.body.or_else(|| Some(arguments())),
+        }
+        Ok(call)
+    }
+
+    /// The request rendered from masked values, so that no filter or encoding can carry a secret into the log.
+    pub(super) fn logged_request(&self, id: ToolId, undoing: Option<&Write>) -> Value {
+        match self.render(id, View { undoing, ..self.scene.view(Audience::Log) }) {
+            Ok(call) if call.url.is_empty() => json!({"body": call.body}),
+            Ok(call) => json!({"url": call.url, "body": call.body}),
+            Err(_) => Value::Null,
+        }
+    }
+
+    pub(super) fn on_tool_end(&mut self, mut result: ToolResult) {
+        let flying = self.scene.state.work.flying.clone();
+        let Some(call) = flying.filter(|_| std::mem::take(&mut self.awaits_tool)) else { return };
+        let is_write = call.start.key.is_some() && call.start.role != Role::Refresh;
+        let may_resend =
+            self.scene.program.tools[call.tool].idempotent && call.sends < MOST_SENDS && self.turn.active;
+        match result.outcome {
+            Outcome::Unknown if !is_write => result.outcome = Outcome::Failed,
+            Outcome::Unknown if may_resend => return,
+            _ => {}
+        }
+        self.finish_tool(call.tool, result);
+        if is_write || !self.turn.active {
+            self.commit();
+        }
+    }
+
+    /// Deals with a call that the log shows as started, and that nothing is waiting for.
+    pub(super) fn recover_call(&mut self) -> Flow {
+        let Some(call) = self.scene.state.work.flying.clone() else { return Flow::Again };
+        let harmless = call.start.key.is_none()
+            || call.start.role == Role::Refresh
+            || self.scene.program.tools[call.tool].idempotent;
+        if harmless && call.sends < MOST_SENDS && self.scene.state.outcome.is_none() {
+            return self.start_tool(call.tool, call.start.role, call.start.key);
+        }
+        let outcome = if call.start.key.is_some() && call.start.role != Role::Refresh {
+            Outcome::Unknown
+        } else {
+            Outcome::Failed
+        };
+        self.finish_tool(
+            call.tool,
+            ToolResult::without_reply(outcome, "the process stopped before the reply came"),
+        );
+        Flow::Again
+    }
+
+    /// Records a result, with what it writes to `env` and to slots.
+    pub(super) fn finish_tool(&mut self, id: ToolId, raw: ToolResult) {
+        let program = self.program();
+        let (tool, ok) = (&program.tools[id], raw.outcome == Outcome::Ok);
+        let work = &self.scene.state.work;
+        let call = work.unknown.iter().find(|call| call.tool == id).or(work.flying.as_ref());
+        let (role, wrote, handler) = call.map_or((Role::Refresh, false, true), |call| {
+            (call.start.role, call.start.key.is_some(), call.purpose == Some(Purpose::Handler))
+        });
+        let updates = |paths: &indexmap::IndexMap<String, String>| -> Vec<(String, Value)> {
+            let found = paths.iter().filter_map(|(key, path)| {
+                Some((key.clone(), at_path(&raw.data, path).filter(|value| ok && !value.is_null())?.clone()))
+            });
+            found.collect()
+        };
+        for (key, value) in updates(&tool.env_updates) {
+            self.scene.vault.secrets.extend(self.scene.is_credential(&key).then(|| plain(&value)));
+            self.scene.vault.env.insert(key, value);
+        }
+        let slots = updates(&tool.slot_updates);
+        self.scene.vault.secrets.extend(
+            slots.iter().filter(|(key, _)| program.slots[key].sensitive).map(|(_, value)| plain(value)),
+        );
+
+        let scrubber = self.scene.scrubber();
+        let result = ToolResult {
+            data: scrubber.data(&raw.data),
+            error: raw.error.as_deref().map(|error| scrubber.text(error)),
+            ..raw
+        };
+        match &tool.store_as {
+            Some(name) if result.data != raw.data => {
+                _ = self.scene.vault.results.insert(name.clone(), raw.to_stored())
+            }
+            Some(name) => _ = self.scene.vault.results.remove(name),
+            None => {}
+        }
+        self.turn.ran_tool |= !handler;
+        self.turn.ran_write |= ok && wrote && !handler && matches!(role, Role::Step(_));
+        self.record(Event::ToolFinished { tool: tool.id.clone(), result });
+        for (key, value) in slots {
+            self.set_slot(&key, value, Source::Tool, None, &[]);
+        }
+        if role == Role::Undo {
+            self.after_undo(raw.outcome);
+        }
+    }
+}

@@ -1,0 +1,143 @@
+//! What stands between the conversation and a hard exit or a write.
+
+use playcall_format::{Condition, Name, Root, Rule, Step, StepId, ToolId};
+
+use super::Conversation;
+use crate::Purpose;
+use crate::scope::Audience;
+
+/// What the caller has yet to do.
+#[derive(Debug, Default, Clone)]
+pub(super) struct Gate {
+    pub missing: Vec<String>,
+    pub unconfirmed: Vec<String>,
+    /// A write needs their yes, whatever they have confirmed before.
+    pub go_ahead: bool,
+    /// Something that they should know before they say yes.
+    pub caveat: Option<playcall_format::Line>,
+}
+
+impl Gate {
+    pub(super) fn is_open(&self) -> bool {
+        self.missing.is_empty() && self.unconfirmed.is_empty() && !self.go_ahead
+    }
+}
+
+impl Conversation {
+    pub(super) fn writes(&self, tool: ToolId) -> bool {
+        self.scene.program.tools[tool].writes && !self.options.read_only.contains(&tool)
+    }
+
+    /// Whether a slot must be confirmed at the current step.
+    pub(super) fn is_hard(&self, key: &str) -> bool {
+        let (program, step) = (&self.scene.program, self.scene.step());
+        let own = step.slots.iter().find(|slot| slot.key == key).and_then(|slot| slot.hard);
+        own.or(program.slots[key].hard.filter(|hard| *hard)).unwrap_or(step.hard)
+    }
+
+    fn require(&self, gate: &mut Gate, key: &str, needs_value: bool, hard: bool) {
+        let state = &self.scene.state;
+        let list = match state.slots.get(key) {
+            None if needs_value && (hard || !state.gave_up_on(key)) => &mut gate.missing,
+            Some(_) if hard && !state.is_confirmed(key) => &mut gate.unconfirmed,
+            _ => return,
+        };
+        list.extend((!list.iter().any(|listed| listed == key)).then(|| key.to_owned()));
+    }
+
+    /// The keys of the caller-given slots among `names`.
+    pub(super) fn slots_in<'a>(&'a self, names: &'a [Name]) -> impl Iterator<Item = &'a str> {
+        let (program, step) = (&self.scene.program, self.scene.state.step());
+        let of_slots = names.iter().filter(|name| matches!(name.root, Root::Slots | Root::Bare));
+        let slots = of_slots.flat_map(move |name| match &name.key {
+            Some(key) => Vec::from_iter(program.slot_at(step, key)),
+            None => program.slots.values().collect(),
+        });
+        slots.filter(|slot| !slot.authoritative).map(|slot| slot.key.as_str())
+    }
+
+    pub(super) fn gate_for_rule(&self, rule: &Rule) -> Gate {
+        let (program, mut gate) = (&self.scene.program, Gate::default());
+        rule.requires.iter().for_each(|key| self.require(&mut gate, key, true, self.is_hard(key)));
+        if let Condition::Expr(expr) = &rule.when {
+            self.slots_in(expr.names())
+                .for_each(|key| self.require(&mut gate, key, false, self.is_hard(key)));
+        }
+        // One read-back covers the rule and the writes that it runs.
+        for call in rule
+            .run
+            .iter()
+            .flat_map(|run| &program.pipelines[*run].steps)
+            .filter(|call| self.writes(call.tool))
+        {
+            program.tools[call.tool]
+                .uses
+                .iter()
+                .for_each(|key| self.require(&mut gate, key, false, self.is_hard(key)));
+        }
+        gate
+    }
+
+    /// A verbatim line waits for the values in it, and a gated one for all that its step requires.
+    pub(super) fn gate_for_line(&self, step: &Step) -> Gate {
+        let mut gate = Gate::default();
+        let Some(verbatim) = &step.verbatim else { return gate };
+        for key in self.slots_in(verbatim.text.names()) {
+            let collected_here = step.slots.iter().any(|slot| slot.key == key && slot.required);
+            self.require(&mut gate, key, collected_here && step.hard, self.is_hard(key) && !verbatim.asks);
+        }
+        let gated = step.forward().filter(|_| step.hard && step.guidance.is_some() && !verbatim.asks);
+        gated
+            .into_iter()
+            .flat_map(|rule| &rule.requires)
+            .for_each(|key| self.require(&mut gate, key, true, true));
+        gate
+    }
+
+    /// What the first of `calls` waits for. A write also waits for the writes after it, to be read back once.
+    pub(super) fn gate_for_calls(&self, calls: &[ToolId], purpose: Purpose) -> Gate {
+        let (program, state, mut gate) = (&self.scene.program, &self.scene.state, Gate::default());
+        let Some((&first, later)) = calls.split_first() else { return gate };
+        let will_run = |tool: &ToolId| {
+            program.tools[*tool].when.as_ref().is_none_or(|when| when.holds(&self.scene.view(Audience::Tool)))
+        };
+        let later =
+            later.iter().copied().filter(|tool| self.writes(first) && self.writes(*tool) && will_run(tool));
+        for id in std::iter::once(first).chain(later) {
+            let tool = &program.tools[id];
+            for key in &tool.uses {
+                let hard = self.writes(id) && (tool.guarded || self.is_hard(key));
+                let required_at = |step: &StepId| {
+                    program.steps[*step].slots.iter().any(|slot| slot.key == *key && slot.required)
+                };
+                let only_an_argument =
+                    program.slots[key].required && !program.steps.values().any(|step| step.collects(key));
+                self.require(
+                    &mut gate,
+                    key,
+                    only_an_argument || hard && state.visited.iter().any(required_at),
+                    hard,
+                );
+            }
+        }
+        if self.writes(first) && purpose != Purpose::Handler {
+            let tool = &program.tools[first];
+            let guarded = tool.guarded || self.scene.step().hard;
+            let stands = state.work.writes.iter().any(|write| write.call.tool == first);
+            let retrying = state.visit.job.as_ref().is_some_and(|job| {
+                job.tries > 0 && program.pipelines[job.pipeline].steps[job.at].tool == first
+            });
+            let rests_on_nothing = guarded
+                && !tool.uses.iter().any(|key| state.slots.contains_key(key))
+                && !self.turn.found.witnessed
+                && !self.turn.ran_write;
+            let wary = state.work.wary.contains(&first) && (guarded || !stands) && !retrying;
+            gate.go_ahead = wary
+                || rests_on_nothing && !retrying
+                || self.has_unjudged_words() && self.turn.judged
+                || state.work.objected;
+            gate.caveat = (stands && guarded).then_some(playcall_format::Line::Another);
+        }
+        gate
+    }
+}

@@ -1,0 +1,89 @@
+//! Inputs from the host that are not the caller's words.
+
+use serde_json::Value;
+
+use super::Conversation;
+use super::turn::Ending;
+use crate::{
+    Ack, Action, Cause, EVENT_FORMAT, Event, MAX_TURN_BYTES, Outcome, Source, State, Task, ToolResult, Why,
+};
+
+/// An event named `resolve.TOOL` tells how a write with an unknown outcome went.
+const RESOLVE: &str = "resolve.";
+
+impl Conversation {
+    pub(super) fn on_silence(&mut self) {
+        // The caller is waiting for the agent, or has yet to be spoken to.
+        if self.turn.active {
+            return;
+        }
+        if self.scene.state.version == 0 || self.scene.state.outcome.is_some() {
+            return self.acknowledge(Cause::Silence);
+        }
+        self.begin(Cause::Silence);
+        if self.scene.state.work.flying.is_some() || self.scene.state.work.untold {
+            self.turn.ran_tool = true;
+            return;
+        }
+        self.record(Event::Silence);
+        let policy = &self.program().policies.silence;
+        match policy.then.filter(|then| *then != self.scene.state.step()) {
+            _ if self.scene.state.visit.silences <= policy.max_prompts => {}
+            Some(then) => self.go(then, Why::Silence),
+            None => self.end(Ending { outcome: "abandoned".to_owned(), farewell: Some(Task::Goodbye) }),
+        }
+    }
+
+    pub(super) fn on_event(&mut self, name: &str, payload: &Value) {
+        let program = self.program();
+        let unknown = &self.scene.state.work.unknown;
+        let resolved = name
+            .strip_prefix(RESOLVE)
+            .and_then(|tool| unknown.iter().find(|call| call.start.tool == tool))
+            .map(|call| call.tool);
+        let problem = match resolved {
+            Some(_) if !payload["ok"].is_boolean() => Some("its payload needs `ok`, true or false"),
+            None if name.starts_with(RESOLVE) => Some("no write by that tool has an unknown outcome"),
+            None if State::reactions(&program, name, payload).is_empty() => {
+                Some("the playbook has no handler or interrupt for it")
+            }
+            _ => None,
+        };
+        if let Some(problem) = problem {
+            let name = &name[..name.floor_char_boundary(200)];
+            return self.actions.push(Action::Error(format!("the event `{name}` was not taken: {problem}")));
+        }
+        if !self.turn.active {
+            self.begin(Cause::Event);
+        }
+        self.turn.events_to_ack += 1;
+        match resolved {
+            Some(tool) => {
+                let outcome = if payload["ok"] == true { Outcome::Ok } else { Outcome::Failed };
+                let status = payload["status"].as_u64().and_then(|status| status.try_into().ok());
+                self.finish_tool(
+                    tool,
+                    ToolResult { outcome, status, data: payload["data"].clone(), error: None },
+                );
+            }
+            None => self.record(Event::External {
+                name: name.to_owned(),
+                payload: self.scene.scrubber().data(payload),
+            }),
+        }
+    }
+
+    pub(super) fn on_assist(&mut self, text: &str) {
+        if text.len() > MAX_TURN_BYTES {
+            return self
+                .actions
+                .push(Action::Error("a note cannot be longer than the limit of 32 KiB".to_owned()));
+        }
+        if self.scene.state.version == 0 {
+            self.record(Event::Started { format: EVENT_FORMAT });
+        }
+        self.record(Event::Note { text: self.scene.scrubber().text(text), by: Source::Host });
+        self.commit();
+        self.actions.push(Action::Ack(Ack::Assist));
+    }
+}

@@ -1,0 +1,126 @@
+//! Keeping secrets out of the log.
+//!
+//! Until the Director has pointed a secret out, any of the caller's words could be one. So they are logged
+//! heavily masked, and restored as far as is safe if the verdict comes before they are committed.
+
+use std::ops::Range;
+
+use playcall_spoken::{self as spoken, Assent};
+use serde_json::Value;
+
+use super::Conversation;
+use crate::values::{Finding, normalised, plain};
+use crate::vault::{MASK, masked};
+use crate::{Event, Scene};
+
+/// Fewer digits than this are not a card number.
+const CARD_DIGITS: usize = 12;
+/// How many of the caller's utterances are kept unmasked, for a number that is given over several.
+const KEPT_UTTERANCES: usize = 4;
+/// An `env` value of this length with no blanks is masked wherever it turns up, whatever its name.
+const OPAQUE_BYTES: usize = 12;
+
+impl Conversation {
+    /// The caller's words as they may be logged before any verdict.
+    pub(super) fn mask_new_words(&mut self, text: &str) -> String {
+        if !self.scene.program.has_secrets {
+            return self.scene.scrubber().text(text);
+        }
+        let logged = match self.may_hold_a_secret(text) {
+            true => MASK.to_owned(),
+            false => self.scene.scrubber().text(&without(text, digit_runs(text, CARD_DIGITS))),
+        };
+        let (vault, transcript) = (&mut self.scene.vault, &self.scene.state.transcript);
+        if logged != text {
+            vault.words.insert(transcript.count, text.to_owned());
+        }
+        vault.words.retain(|number, _| *number >= transcript.judged.saturating_sub(2 * KEPT_UTTERANCES));
+        logged
+    }
+
+    fn may_hold_a_secret(&self, text: &str) -> bool {
+        let program = &self.scene.program;
+        let said = normalised(&format!("{text} {}", self.scene.last_exchange().0));
+        let sensitive = program.slots.values().filter(|slot| slot.sensitive && !slot.authoritative);
+        let mut in_play = sensitive.filter(|slot| {
+            self.scene.step().collects(&slot.key)
+                || slot.label().split(' ').next().is_some_and(|word| said.split(' ').any(|said| said == word))
+        });
+        spoken::assent(text) != Assent::Yes
+            && (in_play.next().is_some() || self.scene.state.outcome.is_some())
+    }
+
+    /// Whether the Talker cannot be shown the caller's new words yet.
+    pub(super) fn words_are_withheld(&self) -> bool {
+        self.scene.state.transcript.unjudged().any(|utterance| utterance.text == MASK)
+    }
+
+    /// Masks only the secrets in the words that have just been judged.
+    pub(super) fn unmask_judged_words(&mut self, findings: &[Finding]) {
+        let (program, transcript) = (self.program(), &self.scene.state.transcript);
+        let Some(latest) = transcript.unjudged().next_back().filter(|_| program.has_secrets) else { return };
+        let (number, raw) = (latest.number, self.scene.unmasked(latest).to_owned());
+        let placed = |secret: bool| {
+            let is_secret = |key| program.slots.get(key).is_some_and(|slot| slot.sensitive);
+            let kind = findings
+                .iter()
+                .filter(|finding| is_secret(&finding.key) == secret && (secret || finding.value.is_ok()));
+            kind.filter_map(|finding| finding.place.clone())
+                .filter(|(at, _)| *at == number)
+                .map(|(_, span)| span)
+                .collect::<Vec<_>>()
+        };
+        let (mut spans, harmless) = (placed(true), placed(false));
+        let unclaimed =
+            |run: &Range<usize>| !harmless.iter().any(|span| span.start <= run.start && run.end <= span.end);
+        spans.extend(
+            digit_runs(&raw, if latest.text == MASK { 3 } else { CARD_DIGITS }).into_iter().filter(unclaimed),
+        );
+        let text = self.scene.scrubber().text(&without(&raw, spans));
+
+        let mut uncommitted = self.uncommitted.iter_mut().rev().map(|record| &mut record.event);
+        if let Some(Event::Caller { text: logged, .. }) =
+            uncommitted.find(|event| matches!(event, Event::Caller { .. }))
+        {
+            logged.clone_from(&text);
+            self.scene.state.transcript.rewrite(number, &text);
+            self.scene.vault.words.insert(number, raw);
+        }
+    }
+}
+
+fn digit_runs(text: &str, fewest: usize) -> Vec<Range<usize>> {
+    spoken::digit_runs(text).into_iter().filter(|run| run.value.len() >= fewest).map(|run| run.span).collect()
+}
+
+/// The text with each span masked. Spans that overlap are masked as one.
+fn without(text: &str, mut spans: Vec<Range<usize>>) -> String {
+    spans.sort_by_key(|span| (span.start, std::cmp::Reverse(span.end)));
+    let (mut kept, mut copied) = (String::new(), 0);
+    for span in spans {
+        if span.start >= copied {
+            let secret = &text[span.clone()];
+            // Only a whole card number can spare its last digits.
+            let digits = spoken::digits(secret).filter(|digits| digits.len() >= CARD_DIGITS);
+            kept.extend([
+                &text[copied..span.start],
+                &digits.map_or(MASK.to_owned(), |digits| masked(&digits)),
+            ]);
+        }
+        copied = copied.max(span.end);
+    }
+    kept + &text[copied..]
+}
+
+impl Scene {
+    /// The values of the playbook's own `env` that are masked wherever a tool or a caller repeats them.
+    pub(super) fn secret_env_values(&self) -> Vec<String> {
+        let authored =
+            self.vault.env.iter().chain(&self.env).filter(|(key, _)| self.program.env.contains_key(*key));
+        let secret = |(key, value): &(&String, &Value)| {
+            let text = plain(value);
+            self.is_credential(key) || text.len() >= OPAQUE_BYTES && !text.contains(' ')
+        };
+        authored.filter(secret).map(|(_, value)| plain(value)).collect()
+    }
+}

@@ -1,0 +1,192 @@
+//! The state machine. Each file adds one concern to [`Conversation`].
+//!
+//! A turn is a loop, [`advance`], that looks at the state and takes the next step until it has to wait for a
+//! model or a tool. What is owed to the caller is in the state, so a barge-in or a crash loses none of it.
+
+mod advance;
+mod calls;
+mod claims;
+mod corrections;
+mod drafts;
+mod gate;
+mod host;
+mod judge;
+mod masking;
+mod pipeline;
+mod reply;
+mod summary;
+mod timers;
+mod turn;
+mod voice;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use jiff::Timestamp;
+use playcall_format::expand_variables;
+
+use self::summary::Summary;
+use self::turn::Turn;
+use crate::{Action, CallId, Cause, Component, Event, Input, Program, Record, Scene, State, Vault, Work};
+
+/// How a conversation is run. None of it changes the rules.
+#[derive(Debug, Clone)]
+pub struct Options {
+    /// Unique among conversations. Idempotency keys are made from it.
+    pub id: String,
+    /// The Talker starts beside the Director. Otherwise it waits for the verdict and speaks once.
+    pub overlap: bool,
+    /// How long a verdict may take on a turn that is not held. `None` waits for as long as it takes.
+    pub verdict_timeout: Option<Duration>,
+    /// Old turns are summarised. Otherwise they are dropped.
+    pub summarise: bool,
+    /// Tools that their MCP server marks as read-only.
+    pub read_only: Vec<playcall_format::ToolId>,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Options {
+            id: String::new(),
+            overlap: true,
+            verdict_timeout: Some(Duration::from_secs(8)),
+            summarise: true,
+            read_only: Vec::new(),
+        }
+    }
+}
+
+/// One conversation.
+pub struct Conversation {
+    scene: Scene,
+    options: Options,
+    turn: Turn,
+    summary: Summary,
+    /// Events since the last commit.
+    uncommitted: Vec<Record>,
+    /// The vault as of the last commit.
+    stored_vault: Vault,
+    actions: Vec<Action>,
+    last_call: CallId,
+    /// This process sent the call that the state shows as in flight.
+    awaits_tool: bool,
+    /// Where the step's own line stands in the last reply, in words.
+    last_line: std::ops::Range<usize>,
+}
+
+impl Conversation {
+    /// Begins a conversation, or resumes one from its log and vault. `variable` looks up each `${VAR}` in `env`.
+    pub fn new(
+        program: Arc<Program>,
+        options: Options,
+        (log, mut vault): (&[Record], Vault),
+        variable: &dyn Fn(&str) -> Option<String>,
+    ) -> Result<Self, String> {
+        let state = State::fold(&program, log)?;
+        let stored_vault = vault.clone();
+        let mut env = std::collections::BTreeMap::new();
+        for (key, written) in program.env.iter().filter(|_| state.outcome.is_none()) {
+            let unset = |name| {
+                format!("the playbook's `env.{key}` needs the environment variable {name}, which is not set")
+            };
+            if written.contains("${") {
+                env.insert(key.clone(), expand_variables(written, variable).map_err(unset)?.into());
+            } else if log.is_empty() {
+                vault.env.insert(key.clone(), written.as_str().into());
+            }
+        }
+        let now = log.last().map_or(Timestamp::UNIX_EPOCH, |record| record.at);
+        let mut scene = Scene { program, state, now, vault, env, env_secrets: Vec::new() };
+        scene.env_secrets = scene.secret_env_values();
+        Ok(Conversation {
+            scene,
+            options,
+            turn: Turn::default(),
+            summary: Summary::default(),
+            uncommitted: Vec::new(),
+            stored_vault,
+            actions: Vec::new(),
+            last_call: 0,
+            awaits_tool: false,
+            last_line: 0..0,
+        })
+    }
+
+    /// Takes one input, and returns what to do about it.
+    pub fn handle(&mut self, input: Input, now: Timestamp) -> Vec<Action> {
+        self.scene.now = now;
+        match input {
+            Input::Start => self.begin(Cause::Start),
+            Input::UserText { text, language } => self.on_user_text(text.trim(), language),
+            Input::Heard { text } => self.on_heard(&text),
+            Input::Silence => self.on_silence(),
+            Input::Event { name, payload } => self.on_event(name.trim(), &payload),
+            Input::Assist { text } => self.on_assist(text.trim()),
+            Input::Cut => self.cut(),
+            Input::ModelText { call, text } => self.on_model_text(call, &text),
+            Input::ModelEnd { call, error } => self.on_model_end(call, error),
+            Input::ToolEnd(result) => self.on_tool_end(result),
+            Input::Tick => self.on_tick(),
+        }
+        self.advance();
+        std::mem::take(&mut self.actions)
+    }
+
+    pub fn scene(&self) -> &Scene {
+        &self.scene
+    }
+
+    /// Whether a turn or a tool call is under way.
+    pub fn is_busy(&self) -> bool {
+        self.turn.active || self.awaits_tool
+    }
+
+    fn on_model_text(&mut self, call: CallId, text: &str) {
+        self.summary.push(call, text);
+        self.on_talker_text(call, text);
+        self.on_director_text(call, text);
+    }
+
+    fn on_model_end(&mut self, call: CallId, error: Option<String>) {
+        self.on_summary_end(call, error.as_deref());
+        self.on_talker_end(call, error.as_deref());
+        self.on_director_end(call, error.as_deref());
+    }
+
+    /// The only way in which the state changes.
+    fn record(&mut self, event: Event) {
+        let record = Record { version: self.scene.state.version + 1, at: self.scene.now, event };
+        let fits = self.scene.state.apply(&self.scene.program, &record);
+        debug_assert!(fits.is_some(), "{record:?} does not fit the state");
+        self.uncommitted.push(record);
+    }
+
+    fn degraded(&mut self, component: Component, detail: &str) {
+        let detail = self.scene.scrubber().text(&detail[..detail.floor_char_boundary(500)]);
+        self.record(Event::Degraded { component, detail });
+    }
+
+    fn commit(&mut self) {
+        if self.scene.state.outcome.is_some() && !self.turn.active && !self.awaits_tool {
+            self.scene.vault = Vault::default();
+        }
+        if self.uncommitted.is_empty() {
+            return;
+        }
+        let vault = (self.scene.vault != self.stored_vault).then(|| self.scene.vault.clone());
+        if let Some(vault) = &vault {
+            self.stored_vault.clone_from(vault);
+        }
+        self.actions.push(Action::Commit { records: std::mem::take(&mut self.uncommitted), vault });
+    }
+
+    fn call_model(&mut self, work: Work) -> CallId {
+        self.last_call += 1;
+        self.actions.push(Action::Model { call: self.last_call, work });
+        self.last_call
+    }
+
+    fn program(&self) -> Arc<Program> {
+        self.scene.program.clone()
+    }
+}

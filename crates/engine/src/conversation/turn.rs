@@ -1,0 +1,220 @@
+//! How a turn begins and ends, and what is known only while it lasts.
+
+use jiff::Timestamp;
+use playcall_format::StepId;
+
+use super::Conversation;
+use super::judge::Thinking;
+use super::voice::Voice;
+use crate::values::{normalised, words};
+use crate::{Ack, Action, Cause, EVENT_FORMAT, Event, LeadIn, MAX_TURN_BYTES, Offer, Speaker, Task, Why};
+
+#[derive(Default)]
+pub(super) struct Turn {
+    pub active: bool,
+    pub cause: Cause,
+    /// The log began with this turn.
+    pub first: bool,
+    pub voice: Voice,
+    pub thinking: Option<Thinking>,
+    /// A verdict that has been acted on and is still streaming its note.
+    pub trailing: Option<Thinking>,
+    /// The caller's words have had their verdict, or it has failed.
+    pub judged: bool,
+    /// The reply waits for the verdict.
+    pub held: bool,
+    pub found: Found,
+    /// The judged rule of the current step that the verdict chose.
+    pub chosen: Option<usize>,
+    /// The steps that the turn has been at.
+    pub path: Vec<StepId>,
+    /// The current step was entered by a rule, and has not been tested for passing over.
+    pub may_pass_over: bool,
+    pub own_line_judged: bool,
+    /// It has reached the limit on hops.
+    pub stuck: bool,
+    /// A tool that the reply has to reflect has run. A handler's does not count.
+    pub ran_tool: bool,
+    /// A write has succeeded, so the caller's go-ahead carries on to the next.
+    pub ran_write: bool,
+    pub calls_here: u32,
+    /// Lines that the caller is owed before the step's own.
+    pub notices: Vec<String>,
+    /// A value was refused, and this asks for it again. Nothing moves on until it is answered.
+    pub question: Option<String>,
+    pub lead_in: Option<LeadIn>,
+    /// The engine has put its own question, which is the end of the reply.
+    pub asked: Option<Offer>,
+    pub ending: Option<Ending>,
+    pub events_to_ack: u32,
+    pub quiet_since: Timestamp,
+    pub fillers: u32,
+}
+
+/// What the verdict on the caller's words came to.
+#[derive(Default)]
+pub(super) struct Found {
+    /// The Director saw the caller accept something, and they did not plainly refuse.
+    pub agreed: bool,
+    /// So did a second witness.
+    pub witnessed: bool,
+    /// They plainly said no to what was offered.
+    pub refused: bool,
+    pub filled: bool,
+    /// They changed a value, or tried to.
+    pub changed: bool,
+}
+
+pub(super) struct Ending {
+    pub outcome: String,
+    /// The last words, if they are still to be said.
+    pub farewell: Option<Task>,
+}
+
+impl Conversation {
+    pub(super) fn begin(&mut self, cause: Cause) {
+        self.cut();
+        let first = self.scene.state.version == 0;
+        if first {
+            self.record(Event::Started { format: EVENT_FORMAT });
+        }
+        let unopened = !self.scene.state.transcript.opened && cause != Cause::Event;
+        let opening = self.scene.program.opening.clone().filter(|_| unopened);
+        self.turn = Turn {
+            active: true,
+            cause,
+            first: first || unopened && self.scene.state.step() == self.scene.program.initial,
+            judged: cause != Cause::UserText,
+            path: vec![self.scene.state.step()],
+            lead_in: opening.map(|text| LeadIn { text, opening: true }),
+            quiet_since: self.scene.now,
+            ..Turn::default()
+        };
+    }
+
+    pub(super) fn on_user_text(&mut self, text: &str, language: Option<String>) {
+        if text.is_empty() || text.len() > MAX_TURN_BYTES {
+            self.cut();
+            if !text.is_empty() {
+                self.actions.push(Action::Error(
+                    "a caller's turn cannot be longer than the limit of 32 KiB".to_owned(),
+                ));
+            }
+            return self.acknowledge(Cause::UserText);
+        }
+        self.begin(Cause::UserText);
+        self.return_from_aside();
+        let language = language.filter(|code| (1..=35).contains(&code.len()));
+        let text = self.mask_new_words(text);
+        self.record(Event::Caller { text, language: language.clone() });
+        language.into_iter().for_each(|language| self.fill_language(&language));
+    }
+
+    /// A detour that only answers a question is over once it has, so the caller's next words belong to its origin.
+    fn return_from_aside(&mut self) {
+        let (visit, step) = (&self.scene.state.visit, self.scene.step());
+        let answered =
+            visit.is_detour && visit.delivered && visit.job.is_none() && self.scene.state.outcome.is_none();
+        if answered
+            && step.slots.is_empty()
+            && !step.hard
+            && step.rules.len() <= 1
+            && step.rules.iter().all(|rule| rule.run.is_none())
+        {
+            self.go_back();
+            self.turn.path = vec![self.scene.state.step()];
+        }
+    }
+
+    pub(super) fn go_back(&mut self) {
+        if let Some(origin) = self.scene.state.suspended.last() {
+            self.go(origin.step, Why::Return);
+        }
+    }
+
+    /// Ends the turn under way, if there is one, with what has been said so far.
+    pub(super) fn cut(&mut self) {
+        if self.turn.active {
+            self.finish(true);
+        }
+    }
+
+    pub(super) fn finish(&mut self, cut: bool) {
+        let mut turn = std::mem::take(&mut self.turn);
+        let thinking =
+            [turn.thinking.take(), turn.trailing.take()].into_iter().flatten().map(|thinking| thinking.call);
+        let cut = cut && (turn.voice.is_speaking() || turn.voice.line.is_none() && turn.asked.is_none());
+        self.actions.extend(thinking.chain(turn.voice.open_calls()).map(Action::Cancel));
+
+        let text = self.scene.scrubber().text(&turn.voice.said);
+        if !text.is_empty() {
+            let offer = turn.asked.unwrap_or_else(|| self.offer_in(&turn.voice.said, cut));
+            let words_before = |end: usize| words(&turn.voice.said[..end.min(turn.voice.said.len())]).len();
+            self.last_line = turn
+                .voice
+                .line
+                .as_ref()
+                .map_or(0..0, |line| words_before(line.start)..words_before(line.end));
+            self.record(Event::Agent {
+                text,
+                cut,
+                delivered: turn.voice.line.is_some(),
+                verbatim: turn.voice.verbatim,
+                offer,
+            });
+        }
+        if let Some(ending) = turn.ending {
+            self.record(Event::Ended { outcome: ending.outcome });
+        }
+        self.commit();
+        if turn.cause != Cause::Event || !turn.voice.said.is_empty() {
+            self.acknowledge(turn.cause);
+        }
+        for _ in 0..turn.events_to_ack {
+            self.actions.push(Action::Ack(Ack::Event(self.scene.state.metadata(&self.scene.program))));
+        }
+        self.summarise_if_due();
+    }
+
+    pub(super) fn acknowledge(&mut self, cause: Cause) {
+        self.actions
+            .push(Action::Ack(Ack::Done { cause, metadata: self.scene.state.metadata(&self.scene.program) }));
+    }
+
+    /// What a yes to the Talker's words would agree to. Half a reply may have had more to say about its values.
+    fn offer_in(&self, said: &str, cut: bool) -> Offer {
+        let whole = !cut || crate::speech::asks(said);
+        Offer { read_back: if whole { self.scene.carried_by(said) } else { Vec::new() }, go_ahead: false }
+    }
+
+    pub(super) fn on_heard(&mut self, heard: &str) {
+        let heard = heard.trim().trim_end_matches(['…']).trim_end_matches("...");
+        let starts = |reply: &str| normalised(reply).starts_with(&normalised(heard));
+        let earlier =
+            self.scene.state.transcript.last_by(Speaker::Agent).is_some_and(|reply| starts(&reply.text));
+        // A late report is about the reply before the one under way.
+        if !self.turn.voice.said.is_empty() && (starts(&self.turn.voice.said) || !earlier) {
+            self.cut();
+        }
+        let transcript = &self.scene.state.transcript;
+        let Some(reply) = transcript.last_by(Speaker::Agent) else { return };
+        let (sent, count) = (words(&reply.text), words(heard).len());
+        if normalised(heard) == normalised(&reply.text) || count > sent.len() {
+            return;
+        }
+        // The log keeps the agent's own words, whatever a recogniser made of them.
+        let end = count.checked_sub(1).map_or(0, |last| sent[last].span.end);
+        let text = if reply.text.starts_with(heard) { heard } else { &reply.text[..end] }.to_owned();
+        let mut offer = Offer { read_back: self.scene.carried_by(&text), go_ahead: false };
+        offer.read_back.retain(|key| transcript.offer.read_back.contains(key));
+        let step = self.scene.step();
+        let must_be_whole = step.verbatim.is_some() && (step.hard || step.strict);
+        let owed = !self.last_line.is_empty()
+            && self.turn.path.len() <= 1
+            && count <= if must_be_whole { self.last_line.end - 1 } else { self.last_line.start };
+        self.record(Event::Heard { text, owed, offer });
+        if !self.turn.active {
+            self.commit();
+        }
+    }
+}

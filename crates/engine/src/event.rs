@@ -1,0 +1,286 @@
+//! The log. It is stored, so a change here is a change of format.
+
+use indexmap::IndexMap;
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+/// The version of the events' shape, which the first event of each log carries.
+pub const EVENT_FORMAT: u32 = 1;
+
+/// One line of the log.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Record {
+    /// 1, 2, 3… with no gaps.
+    pub version: u64,
+    pub at: Timestamp,
+    #[serde(flatten)]
+    pub event: Event,
+}
+
+/// Something that happened. Steps are named `journey.checkpoint`, and sensitive values are masked.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum Event {
+    Started {
+        format: u32,
+    },
+    Caller {
+        text: String,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        language: Option<String>,
+    },
+    /// A whole reply, as far as it was sent.
+    Agent {
+        text: String,
+        cut: bool,
+        /// It included the current step's line.
+        delivered: bool,
+        /// It included the current step's `say_verbatim`.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        verbatim: bool,
+        #[serde(flatten)]
+        offer: Offer,
+    },
+    /// The caller heard only this much of the last reply.
+    Heard {
+        text: String,
+        /// What they missed leaves the current step's line still to be said.
+        owed: bool,
+        #[serde(flatten)]
+        offer: Offer,
+    },
+    /// What the Director proposed about the caller's words so far. The events after it are what came of that.
+    Judged {
+        next: String,
+        agreed: bool,
+    },
+    SlotSet {
+        key: String,
+        value: Value,
+        status: Status,
+        by: Source,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        heard: Option<String>,
+    },
+    SlotRefused {
+        key: String,
+        heard: String,
+        reason: Refusal,
+    },
+    SlotDeclined {
+        key: String,
+    },
+    /// These slots were asked for in vain.
+    Unanswered {
+        keys: Vec<String>,
+    },
+    /// A change elsewhere made the slot or the stored response of this name stale.
+    Invalidated {
+        name: String,
+    },
+    /// Two witnesses found that the caller accepted the last reply's offer.
+    Agreed {
+        #[serde(flatten)]
+        offer: Offer,
+    },
+    /// The caller spoke against going on while a pipeline was running.
+    Objected,
+    /// This rule of the current step was chosen, and waits for the caller to confirm.
+    Held {
+        rule: usize,
+    },
+    Moved {
+        to: String,
+        why: Why,
+    },
+    /// Steering for the next reply.
+    Note {
+        text: String,
+        by: Source,
+    },
+    Silence,
+    /// A webhook or a timer.
+    External {
+        name: String,
+        payload: Value,
+    },
+    /// A tool's result outlived its `ttl_seconds`.
+    Expired {
+        tool: String,
+    },
+    PipelineStarted {
+        pipeline: String,
+        purpose: Purpose,
+    },
+    PipelineEnded {
+        ok: bool,
+        /// Where a result routed it.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        to: Option<String>,
+        /// The index of the failed call, which the caller may ask to try again.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        paused_at: Option<usize>,
+    },
+    ToolStarted(ToolStart),
+    ToolFinished {
+        tool: String,
+        #[serde(flatten)]
+        result: ToolResult,
+    },
+    /// The utterances before the one numbered `upto` are now known only by this summary.
+    Summarised {
+        text: String,
+        upto: usize,
+    },
+    Degraded {
+        component: Component,
+        detail: String,
+    },
+    Ended {
+        outcome: String,
+    },
+}
+
+/// What a yes to a reply would agree to.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Offer {
+    /// The slots whose values it said.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub read_back: Vec<String>,
+    /// The engine asked whether to go on with a write.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub go_ahead: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Status {
+    Provisional,
+    Confirmed,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Source {
+    Director,
+    Host,
+    Rule,
+    Tool,
+}
+
+/// Why a proposed value was not accepted.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Refusal {
+    /// No such slot can be filled by the caller here.
+    NotOpen,
+    NotSaid,
+    /// The same words already answered another question.
+    Taken,
+    Invalid,
+    /// Too few digits so far.
+    Incomplete,
+    /// A time that could be before or after noon.
+    HalfDay,
+    /// A finished write used the old value.
+    Locked,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Why {
+    Rule,
+    Dispatch,
+    Interrupt,
+    /// An interrupt that comes back.
+    Detour,
+    Return,
+    Tool,
+    Budget,
+    Silence,
+    /// Back to a write that a correction voided.
+    Redo,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Purpose {
+    Entry,
+    /// Before leaving by the rule of this index.
+    Exit(usize),
+    Handler,
+}
+
+/// The intent to call a tool.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct ToolStart {
+    pub tool: String,
+    pub role: Role,
+    /// The idempotency key. Only a write has one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub key: Option<String>,
+    /// The URL and the body, with secrets masked.
+    pub request: Value,
+    /// The caller-given values that went into it.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub values: IndexMap<String, Value>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Role {
+    /// The pipeline's call of this index.
+    Step(usize),
+    Refresh,
+    /// Compensates for the latest finished write.
+    Undo,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct ToolResult {
+    pub outcome: Outcome,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub status: Option<u16>,
+    #[serde(default, skip_serializing_if = "Value::is_null")]
+    pub data: Value,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub error: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Outcome {
+    Ok,
+    /// It surely had no effect.
+    Failed,
+    /// It may or may not have had its effect.
+    Unknown,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Component {
+    Director,
+    Talker,
+    Summary,
+    Engine,
+}
+
+impl Offer {
+    pub(crate) fn is_empty(&self) -> bool {
+        self.read_back.is_empty() && !self.go_ahead
+    }
+}
+
+impl ToolResult {
+    /// A call that gave no reply.
+    pub fn without_reply(outcome: Outcome, error: impl Into<String>) -> Self {
+        ToolResult { outcome, status: None, data: Value::Null, error: Some(error.into()) }
+    }
+
+    /// The form that templates and expressions see.
+    pub(crate) fn to_stored(&self) -> Value {
+        serde_json::json!({"ok": self.outcome == Outcome::Ok, "status": self.status, "data": self.data, "error": self.error})
+    }
+}

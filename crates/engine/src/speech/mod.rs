@@ -1,0 +1,10 @@
+//! From a model's raw output to what may be spoken.
+
+mod filter;
+mod sentence;
+mod stream;
+
+pub(crate) use filter::{HAND_OFF, STEERING_TAG, speakable};
+pub use sentence::sentences;
+pub(crate) use sentence::{asks, ends_by_asking};
+pub(crate) use stream::Stream;
