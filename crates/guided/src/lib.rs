@@ -1,0 +1,1 @@
+//! Guides a small model through the Director's and the Talker's work.

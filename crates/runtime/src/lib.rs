@@ -1,0 +1,1 @@
+//! Drives a playcall conversation: models, tools, the store and the clock.

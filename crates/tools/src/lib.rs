@@ -1,0 +1,1 @@
+//! HTTP tools, MCP connectors and host functions, with one result type.
