@@ -37,6 +37,8 @@ pub enum Input {
     },
     /// Ends the turn under way, as when the connection drops. A write in flight goes on.
     Cut,
+    /// Ends the conversation without a word, which erases its secrets.
+    Abandon,
     ModelText {
         call: CallId,
         text: String,

@@ -247,7 +247,7 @@ impl Conversation {
             && !rule.requires.is_empty()
             && self.gate_for_rule(rule).is_open();
         let has_spoken = visit.delivered
-            || self.turn.voice.line.is_some()
+            || self.turn.own_line_judged
             || !step.slots.is_empty()
             || self.turn.first && self.turn.path.len() == 1;
         match self.turn.chosen == Some(index) {

@@ -21,7 +21,7 @@ impl Conversation {
         let undoing = state.work.writes.last().filter(|_| role == Role::Undo);
         let key = self
             .writes(id)
-            .then(|| key.unwrap_or_else(|| format!("{}-{}", self.options.id, state.version + 1)));
+            .then(|| key.unwrap_or_else(|| format!("{}-{}", self.options.key_prefix, state.version + 1)));
         let values = tool
             .uses
             .iter()

@@ -34,7 +34,7 @@ impl Conversation {
         for Finding { key, slot, heard, value, .. } in findings {
             let secret = slot.as_ref().map_or(self.scene.program.has_secrets, |slot| slot.sensitive)
                 || self.scene.program.slots.get(&key).is_some_and(|slot| slot.sensitive);
-            let heard = if secret { MASK.to_owned() } else { self.scene.scrubber().text(&heard) };
+            let heard = if secret { MASK.to_owned() } else { self.mask(&heard) };
             let had_value = self.scene.state.slots.contains_key(&key);
             match value {
                 Ok(Some(value)) => {

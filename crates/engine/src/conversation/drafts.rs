@@ -74,7 +74,7 @@ impl Conversation {
             spoken::assent(&self.scene.last_exchange().1) == Assent::No && !self.scene.offer().is_empty();
         let only_judged = step.rules.iter().all(|rule| rule.judged().is_some())
             && step.turn_budget.is_none()
-            && step.verbatim.is_none();
+            && step.verbatim.as_ref().is_none_or(|line| line.after_run);
         if !agreed
             && !refuses
             && only_judged

@@ -1,10 +1,11 @@
 //! What stands between the conversation and a hard exit or a write.
 
 use playcall_format::{Condition, Name, Root, Rule, Step, StepId, ToolId};
+use playcall_spoken::{self as spoken, Assent};
 
 use super::Conversation;
-use crate::Purpose;
 use crate::scope::Audience;
+use crate::{Purpose, Speaker};
 
 /// What the caller has yet to do.
 #[derive(Debug, Default, Clone)]
@@ -125,14 +126,18 @@ impl Conversation {
             let guarded = tool.guarded || self.scene.step().hard;
             let stands = state.work.writes.iter().any(|write| write.call.tool == first);
             let retrying = state.visit.job.as_ref().is_some_and(|job| {
-                job.tries > 0 && program.pipelines[job.pipeline].steps[job.at].tool == first
+                job.key.is_some() && program.pipelines[job.pipeline].steps[job.at].tool == first
             });
             let rests_on_nothing = guarded
                 && !tool.uses.iter().any(|key| state.slots.contains_key(key))
                 && !self.turn.found.witnessed
                 && !self.turn.ran_write;
             let wary = state.work.wary.contains(&first) && (guarded || !stands) && !retrying;
+            let latest =
+                state.transcript.last_by(Speaker::Caller).map_or("", |words| self.scene.unmasked(words));
+            let vetoed = guarded && spoken::assent(latest) == Assent::No;
             gate.go_ahead = wary
+                || vetoed
                 || rests_on_nothing && !retrying
                 || self.has_unjudged_words() && self.turn.judged
                 || state.work.objected;

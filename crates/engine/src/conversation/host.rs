@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::Conversation;
-use super::turn::Ending;
+use super::turn::{ABANDONED, Ending};
 use crate::{
     Ack, Action, Cause, EVENT_FORMAT, Event, MAX_TURN_BYTES, Outcome, Source, State, Task, ToolResult, Why,
 };
@@ -30,7 +30,7 @@ impl Conversation {
         match policy.then.filter(|then| *then != self.scene.state.step()) {
             _ if self.scene.state.visit.silences <= policy.max_prompts => {}
             Some(then) => self.go(then, Why::Silence),
-            None => self.end(Ending { outcome: "abandoned".to_owned(), farewell: Some(Task::Goodbye) }),
+            None => self.end(Ending { outcome: ABANDONED.to_owned(), farewell: Some(Task::Goodbye) }),
         }
     }
 
@@ -70,6 +70,14 @@ impl Conversation {
                 name: name.to_owned(),
                 payload: self.scene.scrubber().data(payload),
             }),
+        }
+    }
+
+    pub(super) fn abandon(&mut self) {
+        self.cut();
+        if self.scene.state.version > 0 && self.scene.state.outcome.is_none() {
+            self.record(Event::Ended { outcome: ABANDONED.to_owned() });
+            self.commit();
         }
     }
 

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use playcall_spoken::{self as spoken, Assent};
 
 use super::Conversation;
-use super::turn::Ending;
+use super::turn::{ABANDONED, Ending};
 use crate::values::words;
 use crate::verdict::Partial;
 use crate::{
@@ -195,6 +195,7 @@ impl Conversation {
                 .map(|exit| exit.when.to_owned())
         };
         let completes = step.rules.iter().position(|rule| rule.forward && (rule.to.is_none() || step.hard));
+        let accepts = if step.hard { self.turn.found.witnessed } else { self.turn.found.agreed };
         match way {
             // "Yes, that's right, bye" completes the step before it ends the call.
             _ if self.scene.hangs_up(way)
@@ -203,7 +204,7 @@ impl Conversation {
             {
                 (None, None)
             }
-            _ if self.scene.hangs_up(way) && self.turn.found.witnessed && completes.is_some() => {
+            _ if self.scene.hangs_up(way) && accepts && completes.is_some() => {
                 (completes.map(Way::Rule), None)
             }
             _ if self.scene.hangs_up(way) => (Some(way), when().filter(|_| !spoken::is_farewell(&reply))),
@@ -240,7 +241,7 @@ impl Conversation {
             }
             Some(Way::Interrupt(index)) => self.interrupt(index),
             Some(Way::Goodbye) => {
-                self.end(Ending { outcome: "abandoned".to_owned(), farewell: Some(Task::Goodbye) })
+                self.end(Ending { outcome: ABANDONED.to_owned(), farewell: Some(Task::Goodbye) })
             }
         }
     }

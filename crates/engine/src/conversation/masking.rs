@@ -23,12 +23,9 @@ const OPAQUE_BYTES: usize = 12;
 impl Conversation {
     /// The caller's words as they may be logged before any verdict.
     pub(super) fn mask_new_words(&mut self, text: &str) -> String {
-        if !self.scene.program.has_secrets {
-            return self.scene.scrubber().text(text);
-        }
         let logged = match self.may_hold_a_secret(text) {
             true => MASK.to_owned(),
-            false => self.scene.scrubber().text(&without(text, digit_runs(text, CARD_DIGITS))),
+            false => self.mask(text),
         };
         let (vault, transcript) = (&mut self.scene.vault, &self.scene.state.transcript);
         if logged != text {
@@ -38,8 +35,24 @@ impl Conversation {
         logged
     }
 
+    /// The text without known secrets, or anything that looks like a card number.
+    pub(super) fn mask(&self, text: &str) -> String {
+        self.scene.scrubber().text(&without(text, self.card_numbers(text)))
+    }
+
+    /// A caller may read a card out to a playbook that takes none. There, only a valid number counts.
+    fn card_numbers(&self, text: &str) -> Vec<Range<usize>> {
+        let is_card = |digits: &str| {
+            digits.len() >= CARD_DIGITS && (self.scene.program.has_secrets || passes_luhn(digits))
+        };
+        spoken::digit_runs(text).into_iter().filter(|run| is_card(&run.value)).map(|run| run.span).collect()
+    }
+
     fn may_hold_a_secret(&self, text: &str) -> bool {
         let program = &self.scene.program;
+        if !program.has_secrets {
+            return false;
+        }
         let said = normalised(&format!("{text} {}", self.scene.last_exchange().0));
         let sensitive = program.slots.values().filter(|slot| slot.sensitive && !slot.authoritative);
         let mut in_play = sensitive.filter(|slot| {
@@ -58,24 +71,36 @@ impl Conversation {
     /// Masks only the secrets in the words that have just been judged.
     pub(super) fn unmask_judged_words(&mut self, findings: &[Finding]) {
         let (program, transcript) = (self.program(), &self.scene.state.transcript);
-        let Some(latest) = transcript.unjudged().next_back().filter(|_| program.has_secrets) else { return };
-        let (number, raw) = (latest.number, self.scene.unmasked(latest).to_owned());
-        let placed = |secret: bool| {
-            let is_secret = |key| program.slots.get(key).is_some_and(|slot| slot.sensitive);
-            let kind = findings
-                .iter()
-                .filter(|finding| is_secret(&finding.key) == secret && (secret || finding.value.is_ok()));
-            kind.filter_map(|finding| finding.place.clone())
-                .filter(|(at, _)| *at == number)
-                .map(|(_, span)| span)
-                .collect::<Vec<_>>()
+        let Some(latest) = transcript
+            .unjudged()
+            .next_back()
+            .filter(|latest| program.has_secrets || latest.text.contains(MASK))
+        else {
+            return;
         };
-        let (mut spans, harmless) = (placed(true), placed(false));
-        let unclaimed =
-            |run: &Range<usize>| !harmless.iter().any(|span| span.start <= run.start && run.end <= span.end);
-        spans.extend(
-            digit_runs(&raw, if latest.text == MASK { 3 } else { CARD_DIGITS }).into_iter().filter(unclaimed),
+        let (number, raw) = (latest.number, self.scene.unmasked(latest).to_owned());
+        let is_secret =
+            |finding: &&Finding| program.slots.get(&finding.key).is_some_and(|slot| slot.sensitive);
+        let secrets = findings.iter().filter(is_secret);
+        let placed = secrets.clone().filter_map(|finding| finding.place.clone());
+        let mut spans: Vec<_> = placed.filter(|(at, _)| *at == number).map(|(_, span)| span).collect();
+        let accepted = findings
+            .iter()
+            .filter(|finding| !is_secret(finding))
+            .filter_map(|finding| finding.value.as_ref().ok()?.as_ref());
+        let harmless: Vec<_> = accepted.map(plain).collect();
+        let doubtful = if latest.text == MASK { digit_runs(&raw, 3) } else { self.card_numbers(&raw) };
+        // Digits that are another slot's whole value are no secret.
+        let is_value = |run: &Range<usize>| {
+            harmless.iter().any(|value| spoken::digits(value) == spoken::digits(&raw[run.clone()]))
+        };
+        spans.extend(doubtful.into_iter().filter(|run| !is_value(run)));
+        self.scene.vault.secrets.extend(
+            secrets
+                .filter(|finding| matches!(finding.value, Ok(Some(_))))
+                .map(|finding| finding.heard.clone()),
         );
+
         let text = self.scene.scrubber().text(&without(&raw, spans));
 
         let mut uncommitted = self.uncommitted.iter_mut().rev().map(|record| &mut record.event);
@@ -87,6 +112,13 @@ impl Conversation {
             self.scene.vault.words.insert(number, raw);
         }
     }
+}
+
+fn passes_luhn(digits: &str) -> bool {
+    let weigh =
+        |(place, digit): (usize, u32)| if place % 2 == 0 { digit } else { digit * 2 % 10 + digit / 5 };
+    let sum: u32 = digits.chars().rev().filter_map(|digit| digit.to_digit(10)).enumerate().map(weigh).sum();
+    (13..=19).contains(&digits.len()) && !digits.starts_with('+') && sum.is_multiple_of(10)
 }
 
 fn digit_runs(text: &str, fewest: usize) -> Vec<Range<usize>> {

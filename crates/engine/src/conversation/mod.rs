@@ -32,8 +32,8 @@ use crate::{Action, CallId, Cause, Component, Event, Input, Program, Record, Sce
 /// How a conversation is run. None of it changes the rules.
 #[derive(Debug, Clone)]
 pub struct Options {
-    /// Unique among conversations. Idempotency keys are made from it.
-    pub id: String,
+    /// The start of each new idempotency key. No other conversation may have the same.
+    pub key_prefix: String,
     /// The Talker starts beside the Director. Otherwise it waits for the verdict and speaks once.
     pub overlap: bool,
     /// How long a verdict may take on a turn that is not held. `None` waits for as long as it takes.
@@ -47,7 +47,7 @@ pub struct Options {
 impl Default for Options {
     fn default() -> Self {
         Options {
-            id: String::new(),
+            key_prefix: String::new(),
             overlap: true,
             verdict_timeout: Some(Duration::from_secs(8)),
             summarise: true,
@@ -123,6 +123,7 @@ impl Conversation {
             Input::Event { name, payload } => self.on_event(name.trim(), &payload),
             Input::Assist { text } => self.on_assist(text.trim()),
             Input::Cut => self.cut(),
+            Input::Abandon => self.abandon(),
             Input::ModelText { call, text } => self.on_model_text(call, &text),
             Input::ModelEnd { call, error } => self.on_model_end(call, error),
             Input::ToolEnd(result) => self.on_tool_end(result),
@@ -136,9 +137,9 @@ impl Conversation {
         &self.scene
     }
 
-    /// Whether a turn or a tool call is under way.
-    pub fn is_busy(&self) -> bool {
-        self.turn.active || self.awaits_tool
+    /// Whether a reply is under way.
+    pub fn in_turn(&self) -> bool {
+        self.turn.active
     }
 
     fn on_model_text(&mut self, call: CallId, text: &str) {

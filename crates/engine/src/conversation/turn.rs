@@ -9,6 +9,9 @@ use super::voice::Voice;
 use crate::values::{normalised, words};
 use crate::{Ack, Action, Cause, EVENT_FORMAT, Event, LeadIn, MAX_TURN_BYTES, Offer, Speaker, Task, Why};
 
+/// The outcome of a conversation that the caller left early.
+pub(super) const ABANDONED: &str = "abandoned";
+
 #[derive(Default)]
 pub(super) struct Turn {
     pub active: bool,

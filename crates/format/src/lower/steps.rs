@@ -101,8 +101,8 @@ impl Lowering<'_> {
         }
         let ids: Vec<_> = playbook.steps.values().map(|step| step.id.clone()).collect();
         let interrupts = playbook.interrupts.iter();
-        let reserved = ["stay", "end", "goodbye"].map(str::to_owned);
-        let taken: HashSet<_> = interrupts.map(|interrupt| interrupt.id.clone()).chain(reserved).collect();
+        let taken: HashSet<_> =
+            interrupts.map(|interrupt| interrupt.id.clone()).chain(["stay".to_owned()]).collect();
         name_exits(&mut playbook.dispatch, &ids, &taken);
         for step in playbook.steps.values_mut() {
             name_exits(&mut step.rules, &ids, &taken);
