@@ -121,6 +121,16 @@ impl State {
         self.visit.delivered
     }
 
+    /// Whether the current step was entered by an interrupt that will come back.
+    pub fn is_detour(&self) -> bool {
+        self.visit.is_detour
+    }
+
+    /// Whether a write has gone through.
+    pub fn has_written(&self) -> bool {
+        !self.work.writes.is_empty()
+    }
+
     /// Whether an empty slot was declined, or asked for too often in vain.
     pub fn gave_up_on(&self, key: &str) -> bool {
         self.asks.get(key).is_some_and(|asks| *asks >= MOST_ASKS)
