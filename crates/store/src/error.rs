@@ -60,6 +60,8 @@ pub(crate) enum Problem {
     Damaged,
     #[error("{0}; check the path and that its disk has room, or choose another path")]
     Other(String),
+    #[error(transparent)]
+    Store(#[from] Error),
 }
 
 impl Problem {

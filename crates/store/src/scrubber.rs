@@ -21,6 +21,7 @@ pub(crate) struct Scrubber {
     database: Arc<Database>,
     /// `None` when the files are clean.
     next_try: Option<Instant>,
+    rebuild: bool,
     waiting: Vec<Waiter>,
 }
 
@@ -31,7 +32,17 @@ struct Waiter {
 
 impl Scrubber {
     pub(crate) fn new(database: Arc<Database>) -> Self {
-        Scrubber { next_try: database.may_hold_erased_data.then(Instant::now), database, waiting: Vec::new() }
+        Scrubber {
+            next_try: database.may_hold_erased_data.then(Instant::now),
+            database,
+            rebuild: false,
+            waiting: Vec::new(),
+        }
+    }
+
+    /// Unlike a vault, the rest of a log can leave stale copies that only rebuilding the file removes.
+    pub(crate) fn rebuild_first(&mut self) {
+        self.rebuild = true;
     }
 
     pub(crate) fn answer_when_clean<T: Send + Sync + 'static>(&mut self, reply: Reply<T>, value: T) {
@@ -55,7 +66,9 @@ impl Scrubber {
         if self.next_try.is_none_or(|time| time > Instant::now()) {
             return;
         }
-        let Err(problem) = self.database.scrub().await else {
+        let rebuilt = if self.rebuild { self.database.rebuild_if_small().await } else { Ok(()) };
+        self.rebuild = rebuilt.is_err();
+        let Err(problem) = self.database.scrub().await.and(rebuilt) else {
             self.next_try = None;
             return self.waiting.drain(..).for_each(|waiter| (waiter.answer)(Ok(())));
         };

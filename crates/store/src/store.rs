@@ -83,6 +83,9 @@ impl Store {
 
     /// Erases a log from the files, with its vault, and its source unless another log uses that.
     /// It takes its turn behind the appends already queued, and says whether there was such a log.
+    ///
+    /// A store of up to 32 MiB is rebuilt, so nothing remains. In a larger one the log is overwritten, but
+    /// SQLite may have left a stale fragment of an event elsewhere in the file; never one of the vault.
     pub async fn delete(&self, kind: Kind, id: &str) -> Result<bool, Error> {
         let (reply, answer) = oneshot::channel();
         self.jobs.send(Job::Delete { kind, id: id.to_owned(), reply }).ok();
@@ -99,5 +102,50 @@ impl Store {
 impl fmt::Debug for Store {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_tuple("Store").field(&self.database.location).finish()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use sqlx::Executor;
+
+    use super::*;
+    use crate::{Header, Summary, VaultChange};
+
+    fn append(after: u64, event: String) -> Append {
+        Append {
+            kind: Kind::Run,
+            id: "a".into(),
+            header: Some(Header { name: "audit".into(), source: "".into() }),
+            after,
+            events: vec![event],
+            at: jiff::Timestamp::UNIX_EPOCH,
+            summary: Summary::default(),
+            vault: VaultChange::Keep,
+        }
+    }
+
+    /// The pragmas make SQLite fail as a full disk and a read-only file do, which needs no privileges.
+    #[tokio::test]
+    async fn a_refused_write_is_explained_loses_nothing_and_can_be_retried() {
+        for (fault, repair, expected) in [
+            ("PRAGMA max_page_count = 1", "PRAGMA max_page_count = 10000", "the disk is full; free"),
+            ("PRAGMA query_only = ON", "PRAGMA query_only = OFF", "cannot be written; check the permissions"),
+        ] {
+            let folder = tempfile::tempdir().unwrap();
+            let path = folder.path().join("store.db").display().to_string();
+            let store = Store::open(&path).await.unwrap();
+            let run =
+                async |pragma| store.database.connection().await.unwrap().execute(pragma).await.unwrap();
+            store.append(append(0, "kept".into())).await.unwrap();
+
+            run(fault).await;
+            let message = store.append(append(1, "x".repeat(100_000))).await.unwrap_err().to_string();
+            assert!(message.contains(&path) && message.contains(expected), "{message}");
+            assert_eq!(store.events_after(Kind::Run, "a", 0).await.unwrap(), ["kept"]);
+
+            run(repair).await;
+            store.append(append(1, "x".repeat(100_000))).await.unwrap();
+        }
     }
 }

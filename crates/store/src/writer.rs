@@ -110,6 +110,7 @@ impl Writer {
         }
         .await;
         if existed == Ok(true) {
+            self.scrubber.rebuild_first();
             self.scrubber.answer_when_clean(reply, true);
         } else {
             reply.send(existed).ok();

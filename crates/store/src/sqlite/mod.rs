@@ -16,6 +16,9 @@ use crate::error::Problem;
 pub(crate) use sqlx::sqlite::{SqliteConnection as Connection, SqliteRow as Row};
 
 const IN_MEMORY: &str = ":memory:";
+/// The padding of a vault is sized for this.
+const PAGE_BYTES: u32 = 4096;
+const LARGEST_REBUILT_BYTES: u32 = 32 << 20;
 /// How long another process may keep the file locked before that is an error.
 pub(crate) const PATIENCE: Duration = Duration::from_secs(10);
 /// A scrub holds up every writer while it waits for readers, so it soon gives up and is tried again.
@@ -40,8 +43,7 @@ impl Database {
         let mut connection = SqliteConnectOptions::new()
             .filename(path.as_deref().unwrap_or(Path::new(IN_MEMORY)))
             .busy_timeout(PATIENCE)
-            // The padding of a vault is sized for this.
-            .page_size(4096)
+            .page_size(PAGE_BYTES)
             .synchronous(SqliteSynchronous::Full)
             .pragma("secure_delete", "ON")
             // Keeps copies of a vault's pages out of temporary files.
@@ -63,11 +65,22 @@ impl Database {
 
     /// Writes the zeroed pages over the old ones in the file, and empties the write-ahead log.
     pub(crate) async fn scrub(&self) -> Result<(), Problem> {
-        let mut connection = self.connection().await.map_err(|closed| Problem::Other(closed.to_string()))?;
+        let mut connection = self.connection().await?;
         set_patience(&mut connection, SCRUB_PATIENCE).await?;
         let blocked = query_scalar("PRAGMA wal_checkpoint(TRUNCATE)").fetch_one(&mut *connection).await;
         set_patience(&mut connection, PATIENCE).await?;
         if blocked? { Err(Problem::Locked) } else { Ok(()) }
+    }
+
+    /// Rebuilds the file without the stale copies of rows that SQLite now and then leaves in a page's unused
+    /// space. A large file is left as it is: every writer would have to wait.
+    pub(crate) async fn rebuild_if_small(&self) -> Result<(), Problem> {
+        let mut connection = self.connection().await?;
+        let pages: u32 = query_scalar("PRAGMA page_count").fetch_one(&mut *connection).await?;
+        if pages <= LARGEST_REBUILT_BYTES / PAGE_BYTES {
+            query("VACUUM").execute(&mut *connection).await?;
+        }
+        Ok(())
     }
 
     pub(crate) async fn close(&self) {
