@@ -88,7 +88,12 @@ impl Scope for View<'_> {
             Root::Calls => Some(Cow::Owned(
                 state.work.calls.get(&program.tools.get_index_of(key)?).copied().unwrap_or(0).into(),
             )),
-            Root::Pipeline => Some(Cow::Owned((state.visit.pipeline_ok == Some(key == "ok")).into())),
+            Root::Pipeline => {
+                // A step that runs no pipeline sees how the last one went.
+                let earlier = state.work.results.get("pipeline").filter(|_| self.scene.step().on_entry.is_empty());
+                let ok = state.visit.pipeline_ok.or(earlier.and_then(|result| result["ok"].as_bool()));
+                Some(Cow::Owned((ok == Some(key == "ok")).into()))
+            }
             Root::Views if matches!(self.audience, Audience::Speech | Audience::Ahead) => Some(Cow::Owned(
                 program.views.get(key)?.eval(&WithoutViews(self.scene.view(Audience::Speech))),
             )),

@@ -38,17 +38,25 @@ impl Server {
     /// # Panics
     /// If no loopback port is free.
     pub fn start(script: impl Fn(&Request) -> Response + Send + Sync + 'static) -> Self {
+        Self::start_on(0, script).expect("a free loopback port")
+    }
+
+    /// [`Server::start`] on a port of the caller's choice.
+    pub fn start_on(
+        port: u16,
+        script: impl Fn(&Request) -> Response + Send + Sync + 'static,
+    ) -> io::Result<Self> {
         let shared =
             Arc::new(Shared { script: Box::new(script), requests: Mutex::default(), connections: 0.into() });
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().expect("a runtime");
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
         let (listener, address) = {
             let _context = runtime.enter();
-            listen().expect("a free loopback port")
+            listen(port)?
         };
         let (stop, stopped) = oneshot::channel();
         runtime.spawn(accept(listener, shared.clone()));
         let thread = std::thread::spawn(move || drop(runtime.block_on(stopped)));
-        Self { address, shared, running: Some((stop, thread)) }
+        Ok(Self { address, shared, running: Some((stop, thread)) })
     }
 
     /// Gives these responses in order, and repeats the last.
@@ -95,9 +103,10 @@ impl Shared {
     }
 }
 
-fn listen() -> io::Result<(TcpListener, SocketAddr)> {
+fn listen(port: u16) -> io::Result<(TcpListener, SocketAddr)> {
     let socket = TcpSocket::new_v4()?;
-    socket.bind((Ipv4Addr::LOCALHOST, 0).into())?;
+    socket.set_reuseaddr(port != 0)?;
+    socket.bind((Ipv4Addr::LOCALHOST, port).into())?;
     let address = socket.local_addr()?;
     // Benchmarks open thousands of connections at once.
     Ok((socket.listen(4096)?, address))

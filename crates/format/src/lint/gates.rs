@@ -28,8 +28,11 @@ pub(super) fn lint(playbook: &Playbook, report: &mut Report) {
                 report.warn(&rule.span, message, "write it with a tool's `slot_updates` or a rule's `set`");
             }
             let Condition::Expr(expr) = &rule.when else { continue };
-            if step.on_entry.is_empty() && expr.names().iter().any(|name| name.root == Root::Pipeline) {
-                let message = "this gate can never open: it tests `pipeline`, and its checkpoint runs none";
+            if playbook.pipelines.values().all(|pipeline| pipeline.lenient)
+                && step.on_entry.is_empty()
+                && expr.names().iter().any(|name| name.root == Root::Pipeline)
+            {
+                let message = "this gate can never open: it tests `pipeline`, and no checkpoint runs one";
                 report.warn(&rule.span, message, "give the checkpoint a `pipeline`, or test `results`");
             }
         }

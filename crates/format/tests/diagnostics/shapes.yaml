@@ -1,0 +1,6 @@
+playbook:
+  - id: a
+    say: {{ greeting }}
+    say: Again.
+  - id: b
+    purpose: {note: here}

@@ -1,0 +1,3 @@
+playbook:
+  - id: a
+    say: Ask: which day?
