@@ -14,6 +14,7 @@ use rmcp::ServiceError;
 use rmcp::model::{CallToolRequestParams, MetaObject, RequestMetaObject};
 use serde_json::{Map, Value};
 use tokio::sync::Mutex;
+use tokio::task::JoinSet;
 use tokio::time::{Instant, timeout, timeout_at};
 
 use crate::Variable;
@@ -28,10 +29,16 @@ const IDEMPOTENCY_KEY: &str = "playcall/idempotency-key";
 /// A connection to one MCP server, made again when the server has died. Dropping it kills a local server.
 pub struct McpConnection {
     name: String,
-    settings: Settings,
+    settings: Arc<Settings>,
     tools: Vec<McpTool>,
     /// `None` once closed.
-    session: Mutex<Option<Arc<Session>>>,
+    link: Mutex<Option<Link>>,
+}
+
+struct Link {
+    session: Arc<Session>,
+    /// A restart outlives the call that began it, whose time-out may be shorter than the server's start-up.
+    restart: JoinSet<Result<Session, String>>,
 }
 
 /// A tool that an MCP server offers.
@@ -82,8 +89,13 @@ impl McpConnection {
             input_schema: Arc::unwrap_or_clone(tool.input_schema).into(),
             read_only: tool.annotations.and_then(|marks| marks.read_only_hint).unwrap_or(false),
         });
-        let session = Mutex::new(Some(Arc::new(session)));
-        Ok(McpConnection { name: name.to_owned(), settings, tools: tools.collect(), session })
+        let link = Mutex::new(Some(Link { session: Arc::new(session), restart: JoinSet::new() }));
+        Ok(McpConnection {
+            name: name.to_owned(),
+            settings: Arc::new(settings),
+            tools: tools.collect(),
+            link,
+        })
     }
 
     /// The tools that the server offered when it was first connected.
@@ -126,17 +138,26 @@ impl McpConnection {
 
     /// Ends the connection, and a local server with it. Later calls fail.
     pub async fn close(&self) {
-        let session = self.session.lock().await.take();
-        if let Some(session) = session {
-            session.close().await;
+        let link = self.link.lock().await.take();
+        if let Some(mut link) = link {
+            link.restart.shutdown().await;
+            link.session.close().await;
         }
     }
 
     async fn live_session(&self) -> Result<Arc<Session>, String> {
-        let mut slot = self.session.lock().await;
-        let session = slot.as_mut().ok_or("it was closed")?;
-        if session.is_broken() {
-            *session = Arc::new(Session::start(&self.settings, Instant::now() + START_TIMEOUT).await?);
+        let mut link = self.link.lock().await;
+        let Link { session, restart } = link.as_mut().ok_or("it was closed")?;
+        // One that failed while no call was waiting is old news.
+        if let Some(Ok(Ok(restarted))) = restart.try_join_next() {
+            *session = Arc::new(restarted);
+        }
+        if session.is_broken() && restart.is_empty() {
+            let settings = self.settings.clone();
+            restart.spawn(async move { Session::start(&settings, Instant::now() + START_TIMEOUT).await });
+        }
+        if let Some(restarted) = restart.join_next().await {
+            *session = Arc::new(restarted.map_err(|error| error.to_string())??);
         }
         Ok(session.clone())
     }
