@@ -1,0 +1,127 @@
+//! Which way a turn leads.
+
+use playcall_engine::{Exit, Moment, Scene, Way};
+use playcall_spoken::{self as spoken, Assent};
+
+use super::Hearing;
+use super::slots::Values;
+use crate::oracle::Result;
+use crate::reading::{Needs, is_yes_no, pending};
+use crate::shots;
+use crate::words::{has_any, one_line, terms};
+
+/// By how much, in nats, "true" must beat "false". Going on is cheap to get wrong, and hanging up is not.
+const FORWARD_BAR: f32 = -0.5;
+const BRANCH_BAR: f32 = 0.5;
+const INTERRUPT_BAR: f32 = 1.0;
+/// How many side exits one turn is tested against.
+const MOST_TESTED: usize = 5;
+const LEAVING: &str = "The caller is ending the conversation.";
+
+pub(super) fn after_own_line<'a>(scene: &'a Scene, said: &str) -> Option<&'a str> {
+    let exit = scene.exits(Moment::OwnLine).into_iter().find(|exit| is_forward(scene, exit))?;
+    let has_parted = playcall_engine::sentences(said).last().is_some_and(spoken::is_farewell);
+    let needs = Needs::of(scene.step(), exit.when);
+    (needs == Needs::Telling || needs == Needs::Judgement && has_parted).then_some(exit.name)
+}
+
+fn is_forward(scene: &Scene, exit: &Exit) -> bool {
+    matches!(exit.way, Way::Rule(rule) if scene.step().rules[rule].forward)
+}
+
+impl<'a> Hearing<'a> {
+    pub(super) async fn pass_over(&self) -> Result<Option<&'a str>> {
+        let (forward, branches): (Vec<_>, Vec<_>) =
+            self.scene.exits(Moment::PassOver).into_iter().partition(|exit| is_forward(self.scene, exit));
+        let is_done = |exit: &&Exit| Needs::of(self.scene.step(), exit.when) == Needs::Slots;
+        let branch = self.likeliest(branches, &Values::default()).await?;
+        Ok(branch.or(forward.iter().find(is_done).map(|exit| exit.name)))
+    }
+
+    pub(super) async fn choose_exit(&self, values: &Values, agreed: bool) -> Result<Option<&'a str>> {
+        let (forward, mut others): (Vec<_>, Vec<_>) =
+            self.scene.exits(Moment::Words).into_iter().partition(|exit| is_forward(self.scene, exit));
+        if spoken::is_farewell(&self.turn.text) && values.claims.is_empty() {
+            let completes = |exit: &&Exit| {
+                let is_last = self.scene.step().outcome.is_some();
+                is_last && (agreed || Needs::of(self.scene.step(), exit.when) == Needs::Telling)
+            };
+            return Ok(Some(forward.iter().find(completes).map_or("goodbye", |exit| exit.name)));
+        }
+        let may_be_leaving = values.claims.is_empty() && !agreed && self.turn.enquiry.is_none() && !self.turn.is_bare();
+        others.retain(|exit| match exit.way {
+            Way::Rule(_) => true,
+            way if self.scene.hangs_up(way) && (exit.name == "goodbye" || has_any(exit.when, "goodbye bye")) => {
+                may_be_leaving && exit.name == "goodbye"
+            }
+            _ => !values.is_explained,
+        });
+        if let Some(side) = self.likeliest(others, values).await? {
+            return Ok(Some(side));
+        }
+        for exit in forward {
+            if self.is_done(exit.when, values, agreed).await? {
+                return Ok(Some(exit.name));
+            }
+        }
+        Ok(None)
+    }
+
+    /// The side exit whose condition clears its bar by the most.
+    async fn likeliest(&self, mut exits: Vec<Exit<'a>>, values: &Values) -> Result<Option<&'a str>> {
+        let said = terms(&self.turn.text);
+        let shared = |exit: &Exit| terms(exit.when).iter().filter(|term| said.contains(term)).count();
+        exits.sort_by_cached_key(|exit| (std::cmp::Reverse(shared(exit)), !matches!(exit.way, Way::Rule(_))));
+        let mut likeliest = (None, 0.0);
+        for exit in exits.iter().take(MOST_TESTED) {
+            let bar = if matches!(exit.way, Way::Rule(_)) { BRANCH_BAR } else { INTERRUPT_BAR };
+            let when = if exit.way == Way::Goodbye { LEAVING } else { exit.when };
+            let lead = self.belief(when, values).await? - bar;
+            if lead > likeliest.1 {
+                likeliest = (Some(exit.name), lead);
+            }
+        }
+        Ok(likeliest.0)
+    }
+
+    async fn is_done(&self, condition: &str, values: &Values, agreed: bool) -> Result<bool> {
+        let (scene, step) = (self.scene, self.scene.step());
+        let mut missing = pending(scene, scene.state.step());
+        missing.retain(|slot| values.claims.iter().all(|claim| claim.name != slot.key));
+        let needs = Needs::of(step, condition);
+        if !missing.is_empty() {
+            // The engine holds the step for a required slot until it gives up on it.
+            return Ok(needs == Needs::Slots && !step.hard && missing.iter().all(|slot| slot.required));
+        }
+        let only_asks = self.turn.enquiry.is_some() && values.claims.is_empty();
+        let has_choices = has_any(condition, "or");
+        let answers_it = step.slots.iter().any(|slot| is_yes_no(step, slot));
+        let runs_ahead = values.claims.iter().any(|claim| !scene.state.slots.contains_key(&claim.name));
+        Ok(match needs {
+            Needs::Slots => true,
+            Needs::Telling => !only_asks,
+            Needs::Agreement if agreed || answers_it && has_choices => true,
+            // The engine reads the values back, and holds the step until they are confirmed.
+            Needs::Agreement if step.hard && !values.claims.is_empty() => true,
+            Needs::Agreement if !has_choices || self.turn.is_bare() || only_asks => false,
+            Needs::Agreement => self.belief(condition, values).await? > BRANCH_BAR,
+            Needs::Judgement if step.slots.is_empty() && runs_ahead && step.outcome.is_none() => true,
+            Needs::Judgement if agreed && step.hard => true,
+            Needs::Judgement if step.slots.is_empty() && self.turn.is_bare() && self.turn.assent == Assent::Unclear && !only_asks => false,
+            Needs::Judgement => self.belief(condition, values).await? > if only_asks { INTERRUPT_BAR } else { FORWARD_BAR },
+        })
+    }
+
+    /// How much likelier, in nats, the model finds the condition true than false.
+    async fn belief(&self, condition: &str, values: &Values) -> Result<f32> {
+        let earlier = self.scene.state.slots.iter().filter_map(|(key, filled)| {
+            let slot = self.scene.program.slots.get(key)?;
+            let bears = crate::words::mentions(condition, &slot.label()) && values.claims.iter().all(|claim| claim.name != *key);
+            bears.then(|| format!(" (The {} is {}.)", slot.label(), self.scene.spoken(slot, &filled.value)))
+        });
+        let exchange = self.exchange(&format!("{}{}", self.turn.text, earlier.collect::<String>()));
+        let case = format!("{exchange}Statement: {}\nAnswer:", one_line(condition));
+        let scores = self.oracle.score_labels(shots::CONDITION, &case, &["true", "false"]).await?;
+        Ok(scores[0] - scores[1])
+    }
+}

@@ -1,0 +1,60 @@
+//! Which slot the agent asks for next, and which it has just asked for.
+
+use std::sync::Arc;
+
+use playcall_engine::{Scene, Speaker};
+use playcall_format::{Line, Slot, SlotType, Step, StepId};
+
+use super::last_question;
+use crate::words::{among, has_any, mentions, words};
+
+/// The engine counts the tries for a required slot. The others are let go here.
+const MOST_TRIES: usize = 2;
+const OPENS_YES_NO: &str = "is are was has have had can could will would should does did wants needs agrees accepts";
+const ENDS_YES_NO: &str = "ok okay fit fits ready given offered confirmed accepted agreed interested verified \
+    needed wanted required requested granted eligible available";
+
+/// Whether the slot holds the answer to a yes-or-no question.
+pub(crate) fn is_yes_no(step: &Step, slot: &Slot) -> bool {
+    let label = words(&slot.label());
+    let named_so = label.first().is_some_and(|word| among(OPENS_YES_NO, &word.text))
+        || label.last().is_some_and(|word| among(ENDS_YES_NO, &word.text))
+        || has_any(&slot.label(), "permission consent");
+    let guidance = step.guidance.as_ref().map_or("", |guidance| guidance.source());
+    let asked_so = step.slots.len() == 1
+        && step.collects(&slot.key)
+        && ["ask if", "ask whether"].iter().any(|phrase| mentions(guidance, phrase))
+        && !has_any(guidance, "or which what for");
+    slot.kind == SlotType::Bool || slot.kind == SlotType::Str && slot.resolve_from.is_none() && (named_so || asked_so)
+}
+
+/// The slots of a step that are still worth asking for, in order.
+pub(crate) fn pending(scene: &Scene, step: StepId) -> Vec<&Arc<Slot>> {
+    let tries = |slot: &Slot| {
+        let lines = scene.state.utterances().rev().filter(|utterance| utterance.speaker == Speaker::Agent);
+        let here = if step == scene.state.step() { scene.state.turns_here() as usize } else { 0 };
+        lines.take(here).filter(|line| asks_for(&line.text, slot)).count()
+    };
+    let patience = MOST_TRIES * scene.program.steps[step].slots.len();
+    let has_patience = step != scene.state.step() || scene.state.turns_here() as usize <= patience;
+    scene.wanted(step).filter(|slot| slot.required || has_patience && tries(slot) < MOST_TRIES).collect()
+}
+
+/// The slot that the agent's last line asked for.
+pub(crate) fn asked_slot(scene: &Scene) -> Option<&Arc<Slot>> {
+    let (line, _) = scene.last_exchange();
+    let step = scene.state.step();
+    if line.ends_with(scene.program.lines.get(Line::AskHalfDay)) {
+        let is_time = |slot: &&Arc<Slot>| slot.kind == SlotType::Time;
+        return scene.wanted(step).find(is_time).or_else(|| scene.program.slots.values().find(is_time));
+    }
+    let named = |slot: &&Arc<Slot>| asks_for(line, slot);
+    let first = || pending(scene, step).first().copied().filter(|_| scene.state.has_spoken_here());
+    let filled = scene.state.slots.keys().filter_map(|key| scene.program.slots.get(key));
+    let asked_again = || filled.filter(named).find(|slot| !scene.offer().read_back.contains(&slot.key));
+    scene.wanted(step).find(named).or_else(first).or_else(asked_again)
+}
+
+fn asks_for(line: &str, slot: &Slot) -> bool {
+    slot.ask.as_ref().is_some_and(|ask| line.contains(ask)) || mentions(last_question(line), &slot.label())
+}

@@ -1,0 +1,114 @@
+//! The caller's words, with their side questions set apart from what they state or request.
+
+use std::ops::Range;
+
+use playcall_engine::sentences;
+use playcall_spoken::{self as spoken, Assent};
+
+use crate::oracle::{Oracle, Result};
+use crate::shots;
+use crate::words::{among, has_any, is_filler, is_function_word, mentions, one_line, terms, words};
+
+/// Only the end of a longer turn is read.
+const MOST_BYTES: usize = 1200;
+const MOST_QUESTIONS: usize = 3;
+const CORRECTING: &str = "actually instead change switch rather meant mean sorry wrong not no wait oops correction but";
+const PROPOSING: [&str; 3] = ["how about", "what about", "what if"];
+
+pub(crate) struct Turn {
+    pub text: String,
+    /// The text with its side questions blanked out, so that the same ranges fit both.
+    pub stated: String,
+    /// What the caller wants to know.
+    pub enquiry: Option<String>,
+    pub assent: Assent,
+}
+
+impl Turn {
+    pub(crate) async fn read(oracle: &Oracle, text: &str) -> Result<Self> {
+        let text = &text[text.ceil_char_boundary(text.len().saturating_sub(MOST_BYTES))..];
+        let mut turn = Turn::plain(text);
+        for span in questions(text).into_iter().take(MOST_QUESTIONS) {
+            if is_enquiry(oracle, &text[span.clone()]).await? {
+                turn.stated.replace_range(span.clone(), &" ".repeat(span.len()));
+                turn.enquiry = Some(one_line(&text[span]));
+            }
+        }
+        Ok(turn)
+    }
+
+    /// A turn taken as having no side question.
+    pub(crate) fn plain(text: &str) -> Self {
+        Turn { text: text.to_owned(), stated: text.to_owned(), enquiry: None, assent: spoken::assent(text) }
+    }
+
+    /// Whether it has a word with which people put something right.
+    pub(crate) fn corrects(&self) -> bool {
+        has_any(&self.stated, CORRECTING) || mentions(&self.stated, "make it") || mentions(&self.stated, "make that")
+    }
+
+    /// Whether it states nothing but greetings, fillers, yes or no.
+    pub(crate) fn is_bare(&self) -> bool {
+        words(&self.stated).iter().all(|word| is_filler(&word.text))
+    }
+}
+
+/// The last question in the agent's line, else its last sentence.
+pub(crate) fn last_question(line: &str) -> &str {
+    let question = sentences(line).filter(|sentence| sentence.ends_with('?')).last();
+    question.or_else(|| sentences(line).last()).unwrap_or_default()
+}
+
+async fn is_enquiry(oracle: &Oracle, question: &str) -> Result<bool> {
+    if PROPOSING.iter().any(|phrase| mentions(question, phrase)) {
+        return Ok(false);
+    }
+    if has_any(question, "how what what's whats when where where's who why which") {
+        return Ok(true);
+    }
+    // "Is that okay?" and "could you change it?" ask about nothing.
+    if terms(question).is_empty() {
+        return Ok(false);
+    }
+    let case = format!("Question: {}\nKind:", one_line(question));
+    Ok(oracle.label(shots::QUESTION, &case, &["order", "information"]).await? == "information")
+}
+
+/// The clauses that have the form of a question. A mark alone, as in "Friday?", makes a doubtful statement.
+fn questions(text: &str) -> Vec<Range<usize>> {
+    let all = words(text);
+    let opens_clause = |index: usize| {
+        let gap = &text[all[index - 1].span.end..all[index].span.start];
+        let is_break = gap.contains([',', '.', ';', '?', '!', '—']) && gap.contains(char::is_whitespace);
+        let joins = among("and but also", &all[index].text);
+        let next_opens = all.get(index + 1).is_some_and(|next| is_function_word(&next.text) && !among("a an the", &next.text));
+        let asks_amount = all[index].text == "how" && !among("know me ask wondering", &all[index - 1].text);
+        is_break || joins && next_opens || asks_amount
+    };
+    let mut starts: Vec<_> = (0..all.len()).filter(|index| *index == 0 || opens_clause(*index)).collect();
+    starts.push(all.len());
+    let clauses = starts.windows(2).map(|pair| all[pair[0]].span.start..all[pair[1] - 1].span.end);
+    let asks = |span: &Range<usize>| {
+        let clause = &text[span.clone()];
+        let is_elliptic = text[span.end..].starts_with('?') && has_any(clause, "any you your");
+        (spoken::is_question(clause) || is_elliptic) && !spoken::asks_to_repeat(clause)
+    };
+    clauses.filter(asks).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_question_is_cut_from_what_stands_around_it() {
+        for (text, expected) in [
+            ("I'm Bo, how much is a wash? Thanks", vec!["how much is a wash"]),
+            ("a wash and wax and do you take cards", vec!["and do you take cards"]),
+            ("Friday?", vec![]),
+            ("", vec![]),
+        ] {
+            assert_eq!(questions(text).into_iter().map(|span| &text[span]).collect::<Vec<_>>(), expected);
+        }
+    }
+}

@@ -1,0 +1,106 @@
+//! Checks a sentence of the model's against what the model was shown.
+
+use playcall_spoken as spoken;
+
+use super::facts::Fact;
+use crate::words::{among, has_any, is_content, mentions, stem, terms, words};
+
+/// How many words of its own a statement may bring, besides pleasantries.
+const MOST_NEW_WORDS: usize = 1;
+const PLEASANTRIES: &str = "welcome glad happy nice wonderful day assist assistance speak talk chat care soon forward \
+    much valuable pleasure understand worries problem cost costs price priced offer includes include regarding quick \
+    today located confirm appreciate choosing enjoy wish";
+/// Words that are a fact in themselves.
+const WEIGHTY: &str = "monday tuesday wednesday thursday friday saturday sunday tomorrow tonight weekend weekends noon \
+    midnight free discount discounts refund guarantee guaranteed open closed dollars euros pounds rupees";
+const DEEDS: &str = "booked paid charged sent scheduled rescheduled reserved cancelled canceled processed done placed \
+    submitted refunded completed updated";
+const BACKSTAGE: &str = "caller instruction canonical";
+
+#[derive(Debug, PartialEq, Eq)]
+pub(super) enum Fault {
+    /// It states a figure or a fact from nowhere, where the caller expects one.
+    Invented,
+    /// It is better left out.
+    Unfit,
+}
+
+pub(super) struct Guard<'a> {
+    pub source: &'a str,
+    pub facts: &'a [Fact],
+    pub has_written: bool,
+}
+
+impl Guard<'_> {
+    pub(super) fn check(&self, sentence: &str) -> Result<(), Fault> {
+        let is_question = sentence.ends_with('?');
+        let known: Vec<_> = words(self.source).iter().map(|word| stem(&word.text)).collect();
+        let all = words(sentence);
+        let is_new = |word: &str| is_content(word) && !word.contains(char::is_numeric) && !known.contains(&stem(word)) && !among(PLEASANTRIES, word);
+        let new: Vec<_> = all.iter().filter(|word| is_new(&word.text)).collect();
+        let has_new_symbol = sentence.chars().any(|c| "$€£₹¥%".contains(c) && !self.source.contains(c));
+        if has_new_symbol || !self.figures_hold(sentence) || new.iter().any(|word| among(WEIGHTY, &word.text)) {
+            return Err(if is_question { Fault::Unfit } else { Fault::Invented });
+        }
+        let is_new_name = |word: &&crate::words::Word| {
+            word.span.start > 0 && word.text != "pm" && sentence[word.span.clone()].starts_with(char::is_uppercase)
+        };
+        let claims_a_deed = has_any(sentence, DEEDS)
+            || mentions(sentence, "all set")
+            || has_any(sentence, "confirmed") && !has_any(self.source, "confirmed");
+        let is_unfit = new.iter().any(is_new_name)
+            || !is_question && (new.len() > MOST_NEW_WORDS || claims_a_deed && !self.has_written)
+            || has_any(sentence, BACKSTAGE)
+            || sentence.contains(['<', '[', '{', '_'])
+            || all.is_empty();
+        if is_unfit { Err(Fault::Unfit) } else { Ok(()) }
+    }
+
+    /// Every figure must be in the source, and one from a table of facts must come with its own row's name.
+    fn figures_hold(&self, sentence: &str) -> bool {
+        let (given, said) = (figures(self.source), terms(sentence));
+        figures(sentence).iter().all(|figure| {
+            let mut rows = self.facts.iter().filter(|fact| figures(&fact.text).contains(figure)).peekable();
+            let is_named = |fact: &Fact| fact.row().is_none_or(|row| terms(row).iter().any(|term| said.contains(term)));
+            given.contains(figure) && (rows.peek().is_none() || rows.any(is_named))
+        })
+    }
+}
+
+/// The numbers in a text, in digits or in words. "One" is too often no number.
+pub(super) fn figures(text: &str) -> Vec<String> {
+    let plain = text.replace(',', "").replace(":00", "").replace(".00", "");
+    let in_digits = plain.split(|c: char| !c.is_ascii_digit()).filter(|run| !run.is_empty()).map(str::to_owned);
+    let in_words = spoken::numbers(text).into_iter().filter(|found| {
+        let words = &text[found.span.clone()];
+        !words.contains(char::is_numeric) && found.value != 1.0
+    });
+    in_digits.chain(in_words.map(|found| found.value.to_string())).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn check(sentence: &str) -> Result<(), Fault> {
+        let facts = [Fact::parse("fees.wash: $1,200")];
+        Guard { source: "job: wax; fees wash: $1,200. Offer Monday 4pm.", facts: &facts, has_written: false }.check(sentence)
+    }
+
+    #[test]
+    fn what_was_given_may_be_said() {
+        for sentence in ["A wash is $1200.", "Would Monday at 4:00 PM suit you?", "Have a wonderful day!"] {
+            assert_eq!(check(sentence), Ok(()), "{sentence}");
+        }
+    }
+
+    #[test]
+    fn figures_and_facts_from_nowhere_may_not() {
+        for sentence in ["A wash is $90.", "A wash is ninety.", "A wax is $1,200.", "Parking is free."] {
+            assert_eq!(check(sentence), Err(Fault::Invented), "{sentence}");
+        }
+        for sentence in ["Your wash is booked.", "We use organic soap.", "Is Tuesday good?", "I'm Kim."] {
+            assert_eq!(check(sentence), Err(Fault::Unfit), "{sentence}");
+        }
+    }
+}

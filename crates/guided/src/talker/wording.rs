@@ -1,0 +1,119 @@
+//! Having the model word an instruction, from that and the few things that bear on it.
+
+use playcall_engine::Scene;
+use playcall_format::{Line, Playbook};
+
+use super::Speech;
+use super::facts::{self, Fact};
+use super::guard::{Fault, Guard};
+use crate::oracle::{Oracle, Result};
+use crate::reading::{Guidance, last_question};
+use crate::shots;
+use crate::words::{has_any, mentions, one_line, terms};
+
+/// Whether an opening, a closing or a lead-in is to be followed, as opposed to said.
+pub(crate) async fn is_instruction(oracle: &Oracle, text: &str) -> Result<bool> {
+    if ["the caller", "the customer", "the user"].iter().any(|phrase| mentions(text, phrase)) {
+        return Ok(true);
+    }
+    let case = format!("Text: {}\nKind:", one_line(text));
+    Ok(oracle.lasting_label(shots::SCRIPT, &case, &["speech", "instruction"]).await? == "instruction")
+}
+
+/// All that the model is shown to word one line.
+#[derive(Default)]
+pub(crate) struct Brief {
+    identity: Option<String>,
+    exchange: Option<String>,
+    values: Vec<String>,
+    facts: Vec<Fact>,
+    instruction: String,
+    has_written: bool,
+}
+
+impl Brief {
+    /// A brief that is the same in every conversation.
+    pub(crate) fn new(playbook: &Playbook, instruction: &str) -> Self {
+        let introduces = Guidance::read(instruction).greets || has_any(instruction, "yourself");
+        let about = playbook.persona.split("\n\n").next().unwrap_or_default();
+        let naming = playcall_engine::sentences(about).enumerate();
+        let naming = naming.filter(|(index, sentence)| *index == 0 || sentence.starts_with("Your name"));
+        let identity = naming.map(|(_, sentence)| sentence).collect::<Vec<_>>().join(" ");
+        Brief {
+            identity: Some(one_line(&identity)).filter(|identity| introduces && !identity.is_empty()),
+            instruction: one_line(instruction),
+            ..Brief::default()
+        }
+    }
+
+    pub(super) fn stating(fact: &Fact) -> Self {
+        Brief { facts: vec![fact.clone()], instruction: "State this fact.".to_owned(), ..Brief::default() }
+    }
+
+    /// Adds the last exchange, for a line that depends on it.
+    pub(super) fn after(self, scene: &Scene) -> Self {
+        let (line, reply) = scene.last_exchange();
+        let exchange = format!("Agent said: {}\nCaller said: {}", one_line(last_question(line)), one_line(&reply));
+        // Unjudged words may hold a secret, and what is written is remembered.
+        let is_safe = scene.new_words().is_empty() || scene.program.slots.values().all(|slot| !slot.sensitive);
+        Brief { exchange: Some(exchange).filter(|_| is_safe && !line.is_empty()), ..self }
+    }
+
+    /// Whether the line will deal with what the caller asked.
+    pub(super) fn covers(&self, enquiry: Option<&str>) -> bool {
+        let asked = facts::query(enquiry.unwrap_or_default());
+        terms(&self.instruction).iter().any(|term| asked.contains(term))
+    }
+
+    /// The sentences that the model writes and that pass the guard.
+    pub(crate) async fn sound_sentences(&self, oracle: &Oracle) -> Result<Vec<String>> {
+        let mut sound = Vec::new();
+        self.write(oracle, |checked| sound.extend(checked.ok().map(str::to_owned))).await?;
+        Ok(sound)
+    }
+
+    async fn write(&self, oracle: &Oracle, mut take: impl FnMut(std::result::Result<&str, Fault>)) -> Result<()> {
+        let given: Vec<_> = self.values.iter().cloned().chain(self.facts.iter().map(Fact::line)).collect();
+        let given = (!given.is_empty()).then(|| format!("Given: {}", given.join("; ")));
+        let instruction = Some(format!("Instruction: {}", self.instruction));
+        let lines: Vec<_> = [self.identity.clone(), self.exchange.clone(), given, instruction].into_iter().flatten().collect();
+        let source = lines.join("\n");
+        let guard = Guard { source: &source, facts: &self.facts, has_written: self.has_written };
+        oracle.write(shots::WORDING, &format!("{source}\nAgent:"), |sentence| take(guard.check(sentence).map(|()| sentence))).await
+    }
+}
+
+impl Speech<'_> {
+    /// A brief with the values and the facts that the instruction calls for.
+    pub(super) fn brief(&self, instruction: &str) -> Brief {
+        let scene = self.scene;
+        let filled = scene.state.slots.iter().filter_map(|(key, filled)| {
+            let slot = scene.program.slots.get(key).filter(|slot| !slot.sensitive && mentions(instruction, &slot.label()))?;
+            Some((slot.label(), one_line(&scene.spoken(slot, &filled.value))))
+        });
+        let (labels, values): (Vec<_>, Vec<_>) = filled.unzip();
+        let brief = Brief::new(&scene.program, instruction);
+        let tells = Guidance::read(instruction).tells || has_any(instruction, "facts");
+        Brief {
+            facts: if tells { facts::called_for(scene, instruction, &labels, &values) } else { Vec::new() },
+            values: labels.iter().zip(&values).map(|(label, value)| format!("{label}: {value}")).collect(),
+            has_written: scene.state.has_written(),
+            ..brief
+        }
+    }
+
+    /// Says the statements as they are written. The question is returned, if one is wanted.
+    pub(super) async fn word(&mut self, brief: Brief, wants_question: bool) -> Result<Option<String>> {
+        let mut question = None;
+        let oracle = self.oracle;
+        brief
+            .write(oracle, |checked| match checked {
+                Ok(sentence) if sentence.ends_with('?') => question = Some(sentence.to_owned()),
+                Ok(sentence) => self.say(sentence),
+                Err(Fault::Invented) => self.say_line(Line::NoSuchFact),
+                Err(Fault::Unfit) => {}
+            })
+            .await?;
+        Ok(question.filter(|_| wants_question))
+    }
+}
