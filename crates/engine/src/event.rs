@@ -128,6 +128,11 @@ pub enum Event {
         #[serde(flatten)]
         result: ToolResult,
     },
+    /// The pipeline's call of this index was not made: the write with this key is the same, and stands.
+    ToolReused {
+        key: String,
+        index: usize,
+    },
     /// The utterances before the one numbered `upto` are now known only by this summary.
     Summarised {
         text: String,

@@ -90,7 +90,8 @@ impl Scope for View<'_> {
             )),
             Root::Pipeline => {
                 // A step that runs no pipeline sees how the last one went.
-                let earlier = state.work.results.get("pipeline").filter(|_| self.scene.step().on_entry.is_empty());
+                let earlier =
+                    state.work.results.get("pipeline").filter(|_| self.scene.step().on_entry.is_empty());
                 let ok = state.visit.pipeline_ok.or(earlier.and_then(|result| result["ok"].as_bool()));
                 Some(Cow::Owned((ok == Some(key == "ok")).into()))
             }

@@ -117,11 +117,7 @@ pub(crate) fn near_miss<'a>(word: &str, known: impl IntoIterator<Item = &'a str>
 }
 
 /// The way out for a name that refers to nothing.
-pub(crate) fn suggest<'a>(
-    word: &str,
-    known: impl IntoIterator<Item = &'a str> + Clone,
-    if_none: &str,
-) -> String {
+pub fn suggest<'a>(word: &str, known: impl IntoIterator<Item = &'a str> + Clone, if_none: &str) -> String {
     if let Some(meant) = near_miss(word, known.clone()) {
         return format!("did you mean `{meant}`?");
     }

@@ -16,7 +16,7 @@ mod template;
 mod tool;
 mod variables;
 
-pub use diagnostic::{Diagnostic, Severity};
+pub use diagnostic::{Diagnostic, Severity, suggest};
 pub use lines::{Line, Lines};
 pub use load::{Checked, LoadError, check, check_file};
 pub use playbook::*;

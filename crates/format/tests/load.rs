@@ -92,3 +92,23 @@ fn superdialog_playbooks_load() {
         assert_eq!(check_file(&path).unwrap().diagnostics, [], "{}", path.display());
     }
 }
+
+#[test]
+fn the_manuals_playbooks_have_no_errors() {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
+    let pages = std::fs::read_dir(root.join("docs"))
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
+        .chain([root.join("README.md")]);
+    for page in pages.filter(|page| page.extension().is_some_and(|end| end == "md")) {
+        let text = std::fs::read_to_string(&page).unwrap();
+        let blocks = text.split("```yaml\n").skip(1).map(|block| block.split("```").next().unwrap());
+        for block in blocks.filter(|block| {
+            block
+                .lines()
+                .any(|line| line.starts_with("playbook:") && !line.ends_with(".yaml") || line == "journeys:")
+        }) {
+            Playbook::parse(block).unwrap_or_else(|error| panic!("{}\n{error}", page.display()));
+        }
+    }
+}

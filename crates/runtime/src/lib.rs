@@ -1,1 +1,20 @@
-//! Drives a playcall conversation: models, tools, the store and the clock.
+//! Drives conversations: carries out what the engine asks, and feeds the results back.
+//!
+//! An [`Agent`] is a playbook with its models, tools and store. Each [`Session`] on it takes [`Inbound`]
+//! messages and gives [`Outbound`] ones, whatever the host.
+
+mod agent;
+mod clock;
+mod driver;
+mod error;
+mod message;
+mod models;
+mod session;
+mod stored;
+
+pub use agent::{Agent, Setup};
+pub use error::Error;
+pub use message::{Inbound, Outbound};
+pub use models::{Loading, Mind, ModelChoice, Models};
+pub use session::{Sender, Session, SessionOptions};
+pub use stored::{Stored, new_id};

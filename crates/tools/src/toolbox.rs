@@ -10,8 +10,6 @@ use crate::http::Http;
 use crate::reply::failed;
 use crate::{Functions, McpCall, McpConnection, McpTool, Reach, Variable};
 
-const MOST_NAMES_LISTED: usize = 12;
-
 /// Carries out a playbook's tool calls. Dropping it kills its MCP servers.
 pub struct Toolbox {
     http: Http,
@@ -92,24 +90,14 @@ impl Toolbox {
         let offered = connection.tools();
         match offered.iter().find(|tool| tool.name == name) {
             Some(tool) => Ok((connection, tool)),
-            None => {
-                Err(format!("the MCP server `{server}` has no tool `{name}`: {}", suggest(name, offered)))
-            }
-        }
-    }
-}
-
-fn suggest(name: &str, offered: &[McpTool]) -> String {
-    let likeness = |other: &str| strsim::normalized_damerau_levenshtein(name, other);
-    let mut names: Vec<_> = offered.iter().map(|tool| tool.name.as_str()).collect();
-    names.sort_by(|a, b| likeness(b).total_cmp(&likeness(a)));
-    match names.first() {
-        None => "it offers none, so check its settings".to_owned(),
-        Some(nearest) if likeness(nearest) >= 0.7 => format!("did you mean `{nearest}`?"),
-        Some(_) => {
-            let more = if names.len() > MOST_NAMES_LISTED { ", …" } else { "" };
-            names.truncate(MOST_NAMES_LISTED);
-            format!("set `name` to one of: {}{more}", names.join(", "))
+            None => Err(format!(
+                "the MCP server `{server}` has no tool `{name}`: {}",
+                playcall_format::suggest(
+                    name,
+                    offered.iter().map(|tool| tool.name.as_str()),
+                    "it offers none, so check its settings"
+                )
+            )),
         }
     }
 }

@@ -32,15 +32,15 @@ impl Conversation {
         }
         Some(match job.last {
             None => self.call_from(&job, job.at),
-            Some((true, _)) => self.after_success(&job, job.at),
+            Some((true, _)) => self.after_success(&job),
             Some((false, status)) => self.after_failure(&job, status),
         })
     }
 
-    fn after_success(&mut self, job: &Job, at: usize) -> Flow {
-        match self.scene.program.pipelines[job.pipeline].steps[at].ok {
+    fn after_success(&mut self, job: &Job) -> Flow {
+        match self.scene.program.pipelines[job.pipeline].steps[job.at].ok {
             Some(Route::Go(to)) => self.end_job(true, Some(to), None),
-            _ => self.call_from(job, at + 1),
+            _ => self.call_from(job, job.at + 1),
         }
     }
 
@@ -120,14 +120,18 @@ impl Conversation {
         if self.scene.state.work.unknown.iter().any(|call| call.tool == tool) {
             return if handler { self.end_job(false, None, None) } else { Flow::Rest(Rest::Unknown) };
         }
-        if let Some(earlier_visit) = self.already_done(tool, job.purpose) {
-            let notice = program.lines.get(Line::AlreadyDone).to_owned();
-            if earlier_visit && !handler && !self.turn.notices.contains(&notice) {
-                self.turn.notices.push(notice);
-            }
-            return self.after_success(job, at);
-        }
         let mut gate = self.gate_for_calls(calls, job.purpose);
+        if let Some((key, earlier_visit)) = self.already_done(tool, job.purpose) {
+            (gate.go_ahead, gate.caveat) = (false, None);
+            if gate.is_open() {
+                let notice = program.lines.get(Line::AlreadyDone).to_owned();
+                if earlier_visit && !handler && !self.turn.notices.contains(&notice) {
+                    self.turn.notices.push(notice);
+                }
+                self.record(Event::ToolReused { key, index: at });
+                return Flow::Again;
+            }
+        }
         gate.go_ahead |= !self.writes(tool)
             && self.scene.state.work.wary.contains(&tool)
             && self.scene.state.visit.pipeline_ok == Some(false)
@@ -165,10 +169,10 @@ impl Conversation {
             || tool.when.as_ref().is_some_and(|when| !when.holds(&self.scene.view(Audience::Tool)))
     }
 
-    /// Whether this very write already stands, and if so whether from an earlier visit.
+    /// The key of this very write if it already stands, and whether it is from an earlier visit.
     ///
     /// A soft step that is entered again repeats its write, as for a second text message. Nothing else does.
-    fn already_done(&self, id: ToolId, purpose: Purpose) -> Option<bool> {
+    fn already_done(&self, id: ToolId, purpose: Purpose) -> Option<(String, bool)> {
         let (state, tool) = (&self.scene.state, &self.scene.program.tools[id]);
         let mut earlier = state.work.writes.iter().rev().filter(|write| write.call.tool == id).peekable();
         earlier.peek()?;
@@ -176,7 +180,7 @@ impl Conversation {
         let write = earlier.find(|write| write.call.start.request == request)?;
         let earlier_visit = write.call.visit != state.visit.since;
         (!earlier_visit || tool.guarded || self.scene.step().hard || purpose == Purpose::Handler)
-            .then_some(earlier_visit)
+            .then_some((write.call.start.key.clone()?, earlier_visit))
     }
 
     fn end_job(&mut self, ok: bool, to: Option<StepId>, paused_at: Option<usize>) -> Flow {

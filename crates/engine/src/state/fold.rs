@@ -85,6 +85,7 @@ impl State {
             }
             Event::ToolStarted(start) => self.start_call(playbook, start)?,
             Event::ToolFinished { tool, result } => self.finish_call(playbook, tool, result, record.at)?,
+            Event::ToolReused { key, index } => self.reuse_write(playbook, key, *index)?,
             Event::Summarised { text, upto } => {
                 self.transcript.summary = Some(text.clone());
                 self.transcript.drop_before(*upto);

@@ -217,6 +217,21 @@ impl State {
         Some(())
     }
 
+    pub(super) fn reuse_write(&mut self, playbook: &Playbook, key: &str, at: usize) -> Option<()> {
+        let job = self.job_mut()?;
+        job.rewind_to(at);
+        job.last = Some((true, None));
+        let work = &mut self.work;
+        let write = work.writes.iter_mut().find(|write| write.call.start.key.as_deref() == Some(key))?;
+        work.results.extend(
+            playbook.tools[write.call.tool].store_as.clone().map(|name| (name, write.result.clone())),
+        );
+        if work.handler.is_none() {
+            (write.call.visit, work.untold) = (self.visit.since, true);
+        }
+        Some(())
+    }
+
     /// A changed value makes stale what the pipeline under way has already worked out from it.
     pub(super) fn rewind_job_for(&mut self, playbook: &Playbook, key: &str) {
         let Some(job) = &mut self.visit.job else { return };

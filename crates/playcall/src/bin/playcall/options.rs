@@ -1,0 +1,76 @@
+//! Options that several commands share.
+
+use std::sync::{Arc, OnceLock};
+
+use indicatif::{ProgressBar, ProgressStyle};
+use playcall::{ModelChoice, Models, Playbook, Store};
+use playcall_runtime::Loading;
+
+use crate::failure::Failure;
+
+#[derive(clap::Args)]
+pub(crate) struct ModelOptions {
+    /// The model for every role: provider/model[@base-url], or local [default: $PLAYCALL_LLM, the file's llm, local]
+    #[arg(long, value_name = "URI", alias = "model")]
+    llm: Option<String>,
+    /// Another model for the Director
+    #[arg(long, value_name = "URI")]
+    director_llm: Option<String>,
+    /// A hosted model to try when the one before it fails; may be repeated
+    #[arg(long, value_name = "URI")]
+    fallback_llm: Vec<String>,
+}
+
+#[derive(clap::Args)]
+pub(crate) struct StoreOptions {
+    /// The SQLite file that conversations are kept in [default: in your data folder]
+    #[arg(long, value_name = "PATH", env = "PLAYCALL_STORE", hide_env_values = true, global = true)]
+    store: Option<String>,
+}
+
+impl ModelOptions {
+    /// Connects, with a progress bar for a first download, and says which models are in use.
+    pub(crate) async fn connect(&self, playbook: &Playbook) -> Result<Models, Failure> {
+        let choice = ModelChoice {
+            llm: self.llm.clone(),
+            director: self.director_llm.clone(),
+            fallbacks: self.fallback_llm.clone(),
+        };
+        let bar = Arc::new(OnceLock::new());
+        let shown = bar.clone();
+        let models =
+            Models::connect(&choice, playbook, move |loading| show(shown.get_or_init(new_bar), loading))
+                .await;
+        bar.get().into_iter().for_each(ProgressBar::finish_and_clear);
+        Ok(models?)
+    }
+}
+
+fn new_bar() -> ProgressBar {
+    let style = ProgressStyle::with_template("{msg} [{bar:30}] {bytes}/{total_bytes}, {eta} left")
+        .expect("the template is valid");
+    ProgressBar::new(0).with_style(style.progress_chars("=> "))
+}
+
+fn show(bar: &ProgressBar, Loading { doing, done, total }: Loading) {
+    if bar.message() != doing {
+        bar.reset();
+        bar.set_message(doing);
+        if bar.is_hidden() {
+            eprintln!("{doing}, once only…");
+        }
+    }
+    bar.set_length(total);
+    bar.set_position(done);
+}
+
+impl StoreOptions {
+    pub(crate) async fn open(&self) -> Result<Store, Failure> {
+        let given = self.store.clone().filter(|location| !location.is_empty());
+        let location = given.or_else(|| Some(Store::default_path()?.display().to_string()));
+        Ok(Store::open(&location.ok_or(Failure::invalid(
+            "there is no data folder to keep conversations in: give --store PATH",
+        ))?)
+        .await?)
+    }
+}

@@ -1,0 +1,28 @@
+use crate::harness::Place;
+
+#[test]
+fn errors_fail_and_warnings_fail_only_under_strict() {
+    let place = Place::new();
+    place.write("warned.yaml", "colour: red\nplaybook: [{id: a}]\n");
+    place.write("broken.yaml", "playbook:\n  - id: a\n    sya: Hello.\n    then: b\n");
+    place.write("latin1.yaml", b"playbook:\n  - id: caf\xe9\n");
+    assert_eq!(
+        place.run(&["check", "warned.yaml"], "").out,
+        "warned.yaml: ok (1 step, 0 slots, 1 warning)\n"
+    );
+    for (args, says) in [
+        (&["check", "--strict", "warned.yaml"][..], "warned.yaml:1:1"),
+        (&["check", "warned.yaml", "broken.yaml"], "broken.yaml:4:11"),
+        (&["chat", "broken.yaml"], "write `say`"),
+        (&["check", "latin1.yaml"], "latin1.yaml:2:12"),
+        (&["check", "absent.yaml"], "cannot read absent.yaml"),
+    ] {
+        let finished = place.run(args, "");
+        assert!(finished.code == 2 && finished.err.contains(says), "{args:?}: {}", finished.err);
+    }
+    let found = &place.json(&["check", "broken.yaml"])["diagnostics"][0];
+    assert_eq!(
+        (&found["line"], &found["source"], &found["fix"]),
+        (&3.into(), &"    sya: Hello.".into(), &"write `say`".into())
+    );
+}

@@ -1,0 +1,8 @@
+//! The binary, used as its users use it, against models and backends on loopback.
+
+mod chat;
+mod check;
+mod corpus;
+mod harness;
+mod payments;
+mod sessions;

@@ -1,0 +1,286 @@
+//! The task behind a session. It carries out the engine's actions, in order, and decides nothing.
+
+use std::collections::VecDeque;
+use std::future::poll_fn;
+use std::sync::Arc;
+use std::task::{Context, Poll};
+
+use futures_util::future::BoxFuture;
+use futures_util::{FutureExt, StreamExt};
+use playcall_engine::{Action, CallId, Conversation, Input, Record, ToolCall, ToolResult, Vault};
+use playcall_models::{Chunk, ModelError, Reply};
+use playcall_store::{Append, Header, Kind, Summary, VaultChange};
+use tokio::sync::mpsc;
+
+use crate::clock::Clock;
+use crate::{Agent, Inbound, Outbound, new_id};
+
+/// With this much unsent, no more is taken in until the host reads.
+const MOST_UNSENT: usize = 64;
+
+pub(crate) struct Driver {
+    /// The playbook as it is now, for a `reset`.
+    latest: Agent,
+    agent: Agent,
+    id: Arc<str>,
+    conversation: Conversation,
+    clock: Clock,
+    calls: Vec<(CallId, Reply)>,
+    tool: Option<BoxFuture<'static, ToolResult>>,
+    /// Appends that are not yet on disk, oldest first.
+    commits: VecDeque<BoxFuture<'static, Result<(), playcall_store::Error>>>,
+    /// How many appends have been asked for, and how many of those are on disk.
+    asked: u64,
+    durable: u64,
+    /// A write, and the count of appends that must be on disk before it leaves.
+    waiting_write: Option<(u64, ToolCall)>,
+    /// Messages for the host, each with such a count.
+    unsent: VecDeque<(u64, Outbound)>,
+    phase: Phase,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Phase {
+    Open,
+    /// A `reset` waits for a write in flight.
+    Resetting,
+    /// No more input is taken, and the task ends when nothing is under way.
+    Closing,
+}
+
+enum Happening {
+    Message(Option<Inbound>),
+    Engine(Input),
+    Stored(Result<(), playcall_store::Error>),
+    Misconfigured(String),
+}
+
+impl Driver {
+    pub(crate) fn new(
+        latest: Agent,
+        agent: Agent,
+        id: &str,
+        conversation: Conversation,
+        clock: Clock,
+    ) -> Self {
+        Driver {
+            latest,
+            agent,
+            id: id.into(),
+            conversation,
+            clock,
+            calls: Vec::new(),
+            tool: None,
+            commits: VecDeque::new(),
+            asked: 0,
+            durable: 0,
+            waiting_write: None,
+            unsent: VecDeque::new(),
+            phase: Phase::Open,
+        }
+    }
+
+    /// `inbound` is dropped last, which is how [`Session::close`](crate::Session::close) knows that all is stored.
+    pub(crate) async fn run(
+        mut self,
+        mut inbound: mpsc::Receiver<Option<Inbound>>,
+        outbox: mpsc::Sender<Outbound>,
+    ) {
+        let mut host_gone = false;
+        loop {
+            let working = self.tool.is_some() || self.waiting_write.is_some() || !self.commits.is_empty();
+            match self.phase {
+                Phase::Resetting if !working => self.reset(),
+                Phase::Closing
+                    if !working && !self.conversation.in_turn() && (host_gone || self.unsent.is_empty()) =>
+                {
+                    return;
+                }
+                _ => {}
+            }
+            let sendable = self.unsent.front().is_some_and(|(needs, _)| *needs <= self.durable);
+            let listening = self.phase == Phase::Open && self.unsent.len() < MOST_UNSENT;
+            let deadline = self
+                .conversation
+                .deadline()
+                .filter(|_| self.phase == Phase::Open || self.conversation.in_turn());
+            let wake = deadline.map(|at| self.clock.instant(at));
+            let happening = tokio::select! {
+                biased;
+                permit = outbox.reserve(), if sendable && !host_gone => {
+                    permit.into_iter().zip(self.unsent.pop_front()).for_each(|(permit, (_, message))| permit.send(message));
+                    continue;
+                }
+                () = outbox.closed(), if !host_gone => {
+                    (host_gone, self.phase) = (true, Phase::Closing);
+                    Happening::Engine(Input::Cut)
+                }
+                // The caller goes first: what they say may stop a write that a verdict is about to start.
+                message = inbound.recv(), if listening => Happening::Message(message.flatten()),
+                happening = poll_fn(|context| self.poll_work(context)) => happening,
+                () = async { tokio::time::sleep_until(wake.unwrap_or_else(tokio::time::Instant::now)).await }, if wake.is_some() => Happening::Engine(Input::Tick),
+            };
+            match happening {
+                Happening::Message(Some(message)) => self.on_message(message),
+                Happening::Message(None) => self.phase = Phase::Closing,
+                Happening::Engine(input) => self.feed(input),
+                Happening::Stored(Ok(())) => self.on_durable(),
+                Happening::Stored(Err(error @ playcall_store::Error::NotErased { .. })) => {
+                    self.unsent.push_back((0, Outbound::error(error.to_string())));
+                    self.on_durable();
+                }
+                Happening::Stored(Err(error)) => self.on_store_failure(&error),
+                Happening::Misconfigured(message) => {
+                    self.unsent.push_back((0, Outbound::Error { message, fatal: true }));
+                    self.phase = Phase::Closing;
+                    self.feed(Input::Cut);
+                }
+            }
+        }
+    }
+
+    fn poll_work(&mut self, context: &mut Context<'_>) -> Poll<Happening> {
+        for index in 0..self.calls.len() {
+            let (call, reply) = &mut self.calls[index];
+            let call = *call;
+            let end = loop {
+                match reply.poll_next_unpin(context) {
+                    Poll::Ready(Some(Ok(Chunk::Text(text)))) => {
+                        return Poll::Ready(Happening::Engine(Input::ModelText { call, text }));
+                    }
+                    Poll::Ready(Some(Ok(_))) => {}
+                    Poll::Ready(Some(Err(ModelError::Setup(message)))) => {
+                        break Some(Happening::Misconfigured(message));
+                    }
+                    Poll::Ready(Some(Err(ModelError::Failed(error)))) => {
+                        break Some(Happening::Engine(Input::ModelEnd { call, error: Some(error) }));
+                    }
+                    Poll::Ready(None) => {
+                        break Some(Happening::Engine(Input::ModelEnd { call, error: None }));
+                    }
+                    Poll::Pending => break None,
+                }
+            };
+            if let Some(end) = end {
+                drop(self.calls.remove(index));
+                return Poll::Ready(end);
+            }
+        }
+        if let Some(Poll::Ready(result)) = self.commits.front_mut().map(|commit| commit.poll_unpin(context)) {
+            self.commits.pop_front();
+            return Poll::Ready(Happening::Stored(result));
+        }
+        if let Some(Poll::Ready(result)) = self.tool.as_mut().map(|tool| tool.poll_unpin(context)) {
+            self.tool = None;
+            return Poll::Ready(Happening::Engine(Input::ToolEnd(result)));
+        }
+        Poll::Pending
+    }
+
+    fn on_message(&mut self, message: Inbound) {
+        let input = match message {
+            Inbound::Start => Input::Start,
+            Inbound::UserText { text, language } => Input::UserText { text, language },
+            Inbound::Partial { .. } => return,
+            Inbound::Heard { text } => Input::Heard { text },
+            Inbound::Silence => Input::Silence,
+            Inbound::Event { name, payload } => Input::Event { name, payload },
+            Inbound::Assist { text } => Input::Assist { text },
+            Inbound::Reset => {
+                self.phase = Phase::Resetting;
+                Input::Abandon
+            }
+        };
+        self.feed(input);
+    }
+
+    fn feed(&mut self, input: Input) {
+        for action in self.conversation.handle(input, self.clock.now()) {
+            match action {
+                Action::Say(more) => match self.unsent.back_mut() {
+                    Some((_, Outbound::AgentChunk { text, done: false, .. })) => text.push_str(&more),
+                    _ => self.unsent.push_back((0, Outbound::text(more))),
+                },
+                Action::Model { call, work } => {
+                    self.calls.push((
+                        call,
+                        self.agent.models.start(self.conversation.scene(), &work, &self.agent.verdict),
+                    ));
+                }
+                Action::Cancel(call) => self.calls.retain(|(open, _)| *open != call),
+                Action::Tool(call) if call.key.is_some() && self.durable < self.asked => {
+                    self.waiting_write = Some((self.asked, call))
+                }
+                Action::Tool(call) => self.call_tool(call),
+                Action::Commit { records, vault } => self.commit(&records, vault),
+                Action::Ack(ack) => self.unsent.push_back((self.asked, ack.into())),
+                Action::Error(message) => self.unsent.push_back((0, Outbound::error(message))),
+            }
+        }
+    }
+
+    fn call_tool(&mut self, call: ToolCall) {
+        let Agent { program, toolbox, .. } = self.agent.clone();
+        let limit = program.policies.max_tool_reply_bytes as usize;
+        self.tool = Some(Box::pin(async move { toolbox.call(&program.tools[call.tool], call, limit).await }));
+    }
+
+    fn commit(&mut self, records: &[Record], vault: Option<Vault>) {
+        let Some(first) = records.first() else { return };
+        let scene = self.conversation.scene();
+        let status = if scene.state.outcome.is_some() { "ended" } else { "open" };
+        let position = scene.program.step_ref(scene.state.step()).to_owned();
+        let append = Append {
+            kind: Kind::Conversation,
+            id: self.id.clone(),
+            header: (first.version == 1).then(|| Header::clone(&self.agent.header)),
+            after: first.version - 1,
+            events: records.iter().map(to_json).collect(),
+            at: scene.now,
+            summary: Summary { status: status.to_owned(), position, outcome: scene.state.outcome.clone() },
+            vault: match vault {
+                None => VaultChange::Keep,
+                Some(vault) if vault.is_empty() => VaultChange::Erase,
+                Some(vault) => VaultChange::Set(to_json(&vault)),
+            },
+        };
+        self.commits.push_back(Box::pin(self.agent.store.append(append)));
+        self.asked += 1;
+    }
+
+    fn on_durable(&mut self) {
+        self.durable += 1;
+        if let Some((_, call)) = self.waiting_write.take_if(|(needs, _)| *needs <= self.durable) {
+            self.call_tool(call);
+        }
+    }
+
+    /// What was not stored did not happen: it is not acknowledged, and no write leaves on the strength of it.
+    fn on_store_failure(&mut self, error: &playcall_store::Error) {
+        self.conversation.handle(Input::Cut, self.clock.now());
+        (self.waiting_write, self.tool, self.phase) = (None, None, Phase::Closing);
+        self.calls.clear();
+        self.commits.clear();
+        self.unsent.truncate(self.unsent.iter().take_while(|(needs, _)| *needs <= self.durable).count());
+        self.unsent.push_back((0, Outbound::Error { message: error.to_string(), fatal: true }));
+    }
+
+    fn reset(&mut self) {
+        match self.latest.conversation(&[], Vault::default()) {
+            Ok(conversation) => {
+                (self.agent, self.id, self.conversation, self.phase) =
+                    (self.latest.clone(), new_id().into(), conversation, Phase::Open);
+                self.calls.clear();
+                self.unsent.push_back((0, Outbound::ResetAck { session: self.id.to_string() }));
+            }
+            Err(error) => {
+                self.unsent.push_back((0, Outbound::Error { message: error.to_string(), fatal: true }));
+                self.phase = Phase::Closing;
+            }
+        }
+    }
+}
+
+fn to_json(value: &impl serde::Serialize) -> String {
+    serde_json::to_string(value).expect("events and the vault have only text for keys")
+}

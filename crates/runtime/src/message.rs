@@ -1,0 +1,110 @@
+//! The message protocol: one JSON object for each WebSocket frame or line of `chat --json`.
+
+use playcall_engine::{Ack, Cause, Metadata};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+/// From the host.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum Inbound {
+    /// The agent speaks first.
+    Start,
+    /// A caller turn. It cuts short any reply still streaming.
+    UserText {
+        text: String,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        language: Option<String>,
+    },
+    /// An interim transcript. Nothing is said or stored.
+    Partial { text: String },
+    /// How much of the last reply was played before the caller cut in.
+    Heard { text: String },
+    /// The silence policy's next step.
+    Silence,
+    /// A webhook or a timer.
+    Event {
+        name: String,
+        #[serde(default)]
+        payload: Value,
+    },
+    /// A note for the next reply.
+    Assist { text: String },
+    /// A fresh conversation on the same connection.
+    Reset,
+}
+
+/// To the host.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum Outbound {
+    /// A piece of the reply. The last one is empty, and comes once the turn has settled and is stored.
+    AgentChunk {
+        text: String,
+        done: bool,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        metadata: Option<Metadata>,
+        /// Set on the last piece of a reply that answers neither `start` nor `user_text`.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        cause: Option<Cause>,
+    },
+    AssistAck,
+    EventAck {
+        metadata: Metadata,
+    },
+    ResetAck {
+        session: String,
+    },
+    Error {
+        message: String,
+        /// The session has stopped, and only its operator can put this right.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        fatal: bool,
+    },
+}
+
+impl Inbound {
+    /// The longest message, in bytes.
+    pub const MAX_BYTES: usize = 2 << 20;
+
+    pub fn user_text(text: impl Into<String>) -> Self {
+        Inbound::UserText { text: text.into(), language: None }
+    }
+
+    /// Reads one message. The error is what to tell the host.
+    pub fn parse(json: &str) -> Result<Self, Outbound> {
+        if json.len() > Self::MAX_BYTES {
+            return Err(Outbound::error("a message cannot be longer than the limit of 2 MiB"));
+        }
+        serde_json::from_str(json).map_err(|error| match serde_json::from_str::<Value>(json) {
+            Err(_) => Outbound::error(format!("invalid_json: {error}")),
+            Ok(message) if error.to_string().starts_with("unknown variant") => {
+                Outbound::error(format!("unknown_type:{}", message["type"].as_str().unwrap_or_default()))
+            }
+            Ok(_) => Outbound::error(format!("invalid_message: {error}")),
+        })
+    }
+}
+
+impl Outbound {
+    pub fn error(message: impl Into<String>) -> Self {
+        Outbound::Error { message: message.into(), fatal: false }
+    }
+
+    pub(crate) fn text(text: String) -> Self {
+        Outbound::AgentChunk { text, done: false, metadata: None, cause: None }
+    }
+}
+
+impl From<Ack> for Outbound {
+    fn from(ack: Ack) -> Self {
+        match ack {
+            Ack::Done { cause, metadata } => {
+                let cause = Some(cause).filter(|cause| matches!(cause, Cause::Silence | Cause::Event));
+                Outbound::AgentChunk { text: String::new(), done: true, metadata: Some(metadata), cause }
+            }
+            Ack::Event(metadata) => Outbound::EventAck { metadata },
+            Ack::Assist => Outbound::AssistAck,
+        }
+    }
+}

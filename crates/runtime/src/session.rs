@@ -1,0 +1,115 @@
+//! The handle on one conversation.
+
+use jiff::Timestamp;
+use playcall_engine::Metadata;
+use tokio::sync::mpsc;
+
+use crate::clock::Clock;
+use crate::driver::Driver;
+use crate::{Agent, Error, Inbound, Outbound, Stored, new_id};
+
+/// How many messages wait in each direction before the sender has to.
+const QUEUE: usize = 32;
+const MAX_ID_BYTES: usize = 200;
+
+#[derive(Debug, Clone, Default)]
+pub struct SessionOptions {
+    /// The conversation to start or resume. With none, a new one gets a random id.
+    pub id: Option<String>,
+    /// What the time is now, if not the clock's.
+    pub now: Option<Timestamp>,
+}
+
+/// One conversation. Dropping it ends the turn under way, but a write in flight is seen through.
+pub struct Session {
+    id: String,
+    resumed: Option<Metadata>,
+    sender: Sender,
+    outbound: mpsc::Receiver<Outbound>,
+}
+
+/// Sends to a [`Session`] from elsewhere.
+#[derive(Clone)]
+pub struct Sender(mpsc::Sender<Option<Inbound>>);
+
+impl Agent {
+    /// Starts a conversation, or resumes the stored one with that id. Nothing is stored until something happens.
+    pub async fn session(&self, options: SessionOptions) -> Result<Session, Error> {
+        let stored = match &options.id {
+            Some(id) if id.is_empty() || id.len() > MAX_ID_BYTES || id.contains(char::is_control) => {
+                return Err(Error::Usage(format!(
+                    "a session's id is 1 to {MAX_ID_BYTES} printable characters"
+                )));
+            }
+            Some(id) => Stored::load(&self.store, id).await?,
+            None => None,
+        };
+        let id = options.id.unwrap_or_else(new_id);
+        let (agent, conversation) = match stored {
+            None => (self.clone(), self.conversation(&[], Default::default())?),
+            Some(stored) => {
+                let agent = if *stored.source == *self.header.source {
+                    self.clone()
+                } else {
+                    self.on_version(stored.playbook()?)
+                };
+                let conversation = agent.conversation(&stored.records, stored.vault)?;
+                (agent, conversation)
+            }
+        };
+        let state = &conversation.scene().state;
+        let resumed = (state.version > 0).then(|| state.metadata(agent.playbook()));
+        let ((sender, inbound), (outbox, outbound)) = (mpsc::channel(QUEUE), mpsc::channel(QUEUE));
+        let driver = Driver::new(self.clone(), agent, &id, conversation, Clock::starting_at(options.now));
+        tokio::spawn(driver.run(inbound, outbox));
+        Ok(Session { id, resumed, sender: Sender(sender), outbound })
+    }
+}
+
+impl Session {
+    /// The id that the conversation is stored under. After a `reset`, the acknowledgement has the new one.
+    pub fn id(&self) -> &str {
+        &self.id
+    }
+
+    /// Where the conversation stood when it was resumed, unless it is new.
+    pub fn resumed(&self) -> Option<&Metadata> {
+        self.resumed.as_ref()
+    }
+
+    pub async fn send(&self, message: Inbound) {
+        self.sender.send(message).await;
+    }
+
+    pub fn sender(&self) -> Sender {
+        self.sender.clone()
+    }
+
+    /// The next message, or `None` once the session has stopped. Cancelling it loses nothing.
+    pub async fn next(&mut self) -> Option<Outbound> {
+        let message = self.outbound.recv().await;
+        if let Some(Outbound::ResetAck { session }) = &message {
+            self.id.clone_from(session);
+        }
+        message
+    }
+
+    /// Ends the turn under way, and waits until any write in flight has finished and all is stored.
+    pub async fn close(mut self) {
+        self.outbound.close();
+        while self.outbound.recv().await.is_some() {}
+        self.sender.0.closed().await;
+    }
+}
+
+impl Sender {
+    /// A session that has stopped ignores it.
+    pub async fn send(&self, message: Inbound) {
+        _ = self.0.send(Some(message)).await;
+    }
+
+    /// No more is coming: the session finishes the turn under way, and then stops.
+    pub async fn finish(&self) {
+        _ = self.0.send(None).await;
+    }
+}
