@@ -31,6 +31,7 @@ lines! {
     HowToHelp "how_to_help" "How can I help?",
     GoOn "go_on" "Shall I go on?",
     Sure "sure" "Sure.",
+    Thanks "thanks" "Thanks.",
     Echo "echo" "{value}, got it.",
     ThanksByName "thanks_by_name" "Thanks, {value}.",
     AskMore "ask_more" "And the rest?",
