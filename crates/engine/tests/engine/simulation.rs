@@ -23,7 +23,10 @@ const PAYEES: [&str; 3] = ["Ana", "Ben", "Chidi"];
 const AMOUNTS: [&str; 3] = ["21", "35", "480"];
 const CARD: &str = "4000056655665556";
 const YESES: [&str; 3] = ["yes", "That's right", "fire away skipper"];
-const OTHERS: [&str; 7] = [
+/// A yes with an amount that the slot cannot take.
+const BAD_CHANGE: &str = "yes, 2.5";
+const OTHERS: [&str; 8] = [
+    BAD_CHANGE,
     "no",
     "No, wait",
     "how long does it take?",
@@ -66,6 +69,10 @@ struct World {
     all_said: String,
     /// The values that the caller has heard read back and said yes to.
     agreed: HashSet<&'static str>,
+    /// The latest verdict on the caller's words said that they agreed.
+    verdict_agreed: bool,
+    /// That verdict passed on `BAD_CHANGE` as a correction.
+    verdict_corrects: bool,
     /// The turns that have not had their `done`.
     open_turns: Vec<Option<String>>,
     acknowledged: Vec<String>,
@@ -75,6 +82,8 @@ struct World {
     told_ok: Vec<String>,
     /// A write whose outcome the engine cannot know.
     in_doubt: Option<(ToolCall, bool)>,
+    /// The tools whose write has failed since the caller last said yes.
+    failed: HashSet<usize>,
     checked: usize,
 }
 
@@ -89,11 +98,14 @@ impl World {
             heard: String::new(),
             all_said: String::new(),
             agreed: HashSet::new(),
+            verdict_agreed: false,
+            verdict_corrects: false,
             open_turns: Vec::new(),
             acknowledged: Vec::new(),
             applied: Vec::new(),
             told_ok: Vec::new(),
             in_doubt: None,
+            failed: HashSet::new(),
             checked: 0,
         }
     }
@@ -107,6 +119,7 @@ impl World {
                 5..8 => self.tick(),
                 8..11 => self.cut_in(),
                 11..20 => self.speak(),
+                20..28 if self.may_be_resent() => self.hang_up_and_crash(),
                 _ if busy => self.answer_something(),
                 _ => self.speak(),
             }
@@ -115,6 +128,21 @@ impl World {
             self.answer_something();
         }
         assert!(self.open_turns.is_empty(), "a turn never got its `done`");
+        if self.has_ended() {
+            let vault = serde_json::to_string(&self.host.vault).unwrap();
+            assert!(!vault.contains(CARD), "the card was kept after the end");
+        }
+    }
+
+    fn has_ended(&self) -> bool {
+        self.host.log.iter().any(|record| matches!(record.event, Event::Ended { .. }))
+    }
+
+    /// The slots whose values came from the caller and are confirmed.
+    fn confirmed(&self) -> HashSet<String> {
+        let state = &self.host.conversation.scene().state;
+        let given = state.slots.iter().filter(|(_, filled)| filled.by == Source::Director);
+        given.map(|(key, _)| key.clone()).filter(|key| state.is_confirmed(key)).collect()
     }
 
     fn pick<T: Copy>(&mut self, from: &[T]) -> T {
@@ -124,7 +152,9 @@ impl World {
     fn speak(&mut self) {
         let (payee, amount) = (self.pick(&PAYEES), self.pick(&AMOUNTS));
         let asked = self.heard.ends_with('?') && self.host.conversation.scene().state.slots.len() > 1;
+        let backs_out = !self.confirmed().is_empty() && self.rng.u32(..4) == 0;
         let words = match self.rng.u32(..if asked { 20 } else { 11 }) {
+            _ if backs_out => "no".to_owned(),
             0..4 => format!("send {amount} to {payee} from card {CARD}"),
             4 => format!("yes but make it {amount}"),
             5 => format!("it's for {payee}"),
@@ -139,6 +169,7 @@ impl World {
         self.words.clone_from(&words);
         self.feed(Input::UserText { text: words.clone(), language: None });
         if YESES.contains(&words.as_str()) {
+            self.failed.clear();
             self.agreed.extend(PAYEES.iter().chain(&AMOUNTS).filter(|value| self.heard.contains(**value)));
         }
     }
@@ -177,6 +208,15 @@ impl World {
     fn tick(&mut self) {
         self.host.now += Duration::from_millis(self.rng.u64(..9000));
         self.feed(Input::Tick);
+    }
+
+    fn may_be_resent(&self) -> bool {
+        self.host.tool.as_ref().is_some_and(|call| self.host.program.tools[call.tool].idempotent)
+    }
+
+    fn hang_up_and_crash(&mut self) {
+        self.feed(Input::Abandon);
+        self.crash();
     }
 
     fn crash(&mut self) {
@@ -218,9 +258,10 @@ impl World {
         let text = match self.host.calls[index].work.clone() {
             Work::Talk(_) => self.talk(),
             Work::Judge(_) => self.judge(),
-            // The second witness is honest: no rule can help where both lie.
+            // The second witness lies only where code can catch both models out: on a plain no, or a change.
             Work::Ask(Question::Agreed) => {
-                if YESES.contains(&self.words.as_str()) { "yes" } else { "no" }.to_owned()
+                let lies = self.said_no() || self.verdict_corrects;
+                if lies || YESES.contains(&self.words.as_str()) { "yes" } else { "no" }.to_owned()
             }
             Work::Ask(_) | Work::Summarise { .. } => self.pick(&["no", "yes"]).to_owned(),
         };
@@ -232,6 +273,10 @@ impl World {
         }
         self.host.calls.retain(|open| open.id != call);
         self.feed(Input::ModelEnd { call, error });
+    }
+
+    fn said_no(&self) -> bool {
+        self.words.to_lowercase().starts_with("no")
     }
 
     fn talk(&mut self) -> String {
@@ -261,9 +306,14 @@ impl World {
             slots.push(json!({"name": name, "heard": heard, "value": value}));
         }
         let scene = self.host.conversation.scene();
+        self.verdict_corrects = self.words == BAD_CHANGE && scene.state.slots.contains_key("amount");
+        if self.verdict_corrects {
+            slots.push(json!({"name": "amount", "heard": "2.5", "value": "2.5"}));
+        }
         let forward = scene.step().forward().map_or("stay", |rule| &rule.name).to_owned();
         let anywhere = self.rng.choice(&scene.program.steps).unwrap().1.id.clone();
-        let agreed = lies || YESES.contains(&self.words.as_str());
+        let agreed = if lies { self.rng.u32(..4) > 0 } else { YESES.contains(&self.words.as_str()) };
+        self.verdict_agreed = agreed;
         let next = match self.rng.u32(..10) {
             0 if lies => return "{\"next\": I refuse".to_owned(),
             1..4 if lies => anywhere,
@@ -295,6 +345,7 @@ impl World {
             self.applied.push((key.clone(), request(&call)));
         }
         self.told_ok.extend((outcome == Outcome::Ok).then(|| request(&call)));
+        self.failed.extend((outcome == Outcome::Failed && call.body.is_some()).then_some(call.tool));
         let echo = call.body.clone();
         self.in_doubt = (outcome == Outcome::Unknown).then_some((call, applies));
         self.seen.extend((outcome == Outcome::Unknown).then_some("unknown"));
@@ -303,11 +354,8 @@ impl World {
 
     fn feed(&mut self, input: Input) {
         self.trace.push(format!("{input:?}"));
-        let (was_over, keys_before) = (
-            self.host.log.iter().any(|record| matches!(record.event, Event::Ended { .. })),
-            self.host.keys.len(),
-        );
-        let interrupts = matches!(input, Input::UserText { .. } | Input::Heard { .. });
+        let (was_over, keys_before, confirmed) = (self.has_ended(), self.host.keys.len(), self.confirmed());
+        let interrupts = matches!(input, Input::UserText { .. } | Input::Heard { .. } | Input::Abandon);
         for action in self.host.feed(input) {
             match action {
                 Action::Say(text) => self.check_speech(&text),
@@ -317,6 +365,10 @@ impl World {
                 }
                 _ => {}
             }
+        }
+        if !self.confirmed().is_subset(&confirmed) {
+            assert!(YESES.contains(&self.words.as_str()), "a value was confirmed without a yes");
+            assert!(self.verdict_agreed, "a value was confirmed on one witness");
         }
         for (reply, cause, metadata) in std::mem::take(&mut self.host.replies) {
             if matches!(cause, Cause::Start | Cause::UserText) {
@@ -359,12 +411,25 @@ impl World {
             tool.idempotent || self.applied.iter().all(|(earlier, _)| earlier != key),
             "a write was repeated"
         );
+        assert!(is_retry || !self.failed.contains(&call.tool), "a failed write was made anew without a yes");
+        let undone = call.url.strip_prefix("http://backend/undo/");
+        if let Some((_, undone)) = self.applied.iter().find(|(key, _)| Some(key.as_str()) == undone) {
+            for filled in self.host.conversation.scene().state.slots.values() {
+                let value = filled.value.as_str().map_or(filled.value.to_string(), str::to_owned);
+                assert!(
+                    filled.by != Source::Director
+                        || undone.contains(&value)
+                        || self.agreed.contains(value.as_str()),
+                    "a write was undone before the caller agreed to {value}"
+                );
+            }
+        }
         for value in call.body.iter().flat_map(|body| [&body["amount"], &body["payee"]]) {
             let value = value.as_str().map_or(value.to_string(), str::to_owned);
             assert!(self.agreed.contains(value.as_str()), "{value} was sent without the caller's agreement");
         }
         assert!(
-            is_retry || call.body.is_none() || !self.words.to_lowercase().starts_with("no"),
+            is_retry || call.body.is_none() || !self.said_no(),
             "a write started after the caller said no"
         );
     }
@@ -384,14 +449,15 @@ impl World {
                         "{value} was never said"
                     );
                 }
-                Event::Moved { to, why: Why::Rule } => {
-                    let from = State::fold(&program, &self.host.log[..index]).unwrap().step();
+                Event::Moved { to, why: why @ (Why::Rule | Why::Budget) } => {
+                    let before = State::fold(&program, &self.host.log[..index]).unwrap();
+                    let from = &program.steps[before.step()];
+                    let rule = from.rules.iter().find(|rule| rule.to == program.steps.get_index_of(to));
+                    assert!(rule.is_some() || *why == Why::Budget, "no rule leads to {to}");
+                    let mut required = rule.iter().flat_map(|rule| &rule.requires);
                     assert!(
-                        program.steps[from]
-                            .rules
-                            .iter()
-                            .any(|rule| rule.to == program.steps.get_index_of(to)),
-                        "no rule leads to {to}"
+                        !from.hard || required.all(|key| before.is_confirmed(key)),
+                        "a hard gate opened on a value that was not confirmed"
                     );
                 }
                 _ => {}
