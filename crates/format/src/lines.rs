@@ -32,6 +32,7 @@ lines! {
     GoOn "go_on" "Shall I go on?",
     Sure "sure" "Sure.",
     Thanks "thanks" "Thanks.",
+    Fact "fact" "The {label} is {value}.",
     Echo "echo" "{value}, got it.",
     ThanksByName "thanks_by_name" "Thanks, {value}.",
     AskMore "ask_more" "And the rest?",
