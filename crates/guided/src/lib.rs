@@ -78,7 +78,8 @@ async fn answer(oracle: &Oracle, scene: &Scene, work: &Work, send: &(dyn Fn(&str
                 text,
             };
             let messages = prompt.turns.into_iter().map(message).collect();
-            let request = Request { system: prompt.system, messages, schema: None, max_tokens: SUMMARY_TOKENS };
+            let request =
+                Request { system: prompt.system, messages, schema: None, max_tokens: SUMMARY_TOKENS };
             let mut reply = oracle.model.stream(request);
             while let Some(chunk) = reply.next().await {
                 if let Chunk::Text(text) = chunk? {

@@ -14,7 +14,7 @@ use tokio::sync::{mpsc, watch};
 pub(crate) type Result<T> = std::result::Result<T, ModelError>;
 
 /// Answers less likely than the best by this much, in nats, are not scored to their end.
-const MARGIN: f32 = 4.0;
+pub(crate) const MARGIN: f32 = 5.0;
 const MOST_LINE_TOKENS: usize = 64;
 const MOST_REMEMBERED: usize = 1024;
 /// Longer than the gap between two pieces of one turn's work.
@@ -45,9 +45,7 @@ impl Oracle {
     /// The same for answers that differ in their first word, which saves reading them.
     pub(crate) async fn score_labels(&self, shots: &str, case: &str, labels: &[&str]) -> Result<Vec<f32>> {
         let endings: Vec<_> = labels.iter().map(|label| format!(" {label}")).collect();
-        let scores = self.model.score(&self.prompt(shots, case).await?, endings).await?;
-        if std::env::var_os("TRACE").is_some() { eprintln!("      ~ {case:?} {labels:?} {scores:.1?}"); } //TRACE
-        Ok(scores)
+        Ok(self.model.score(&self.prompt(shots, case).await?, endings).await?)
     }
 
     pub(crate) async fn label<'a>(&self, shots: &str, case: &str, labels: &[&'a str]) -> Result<&'a str> {
@@ -92,7 +90,6 @@ impl Oracle {
         };
         let finish = future::join(writing, reading).await.0?.finish;
         hand_over(&text, usize::from(matches!(finish, Finish::Length | Finish::Repeating)));
-        if std::env::var_os("TRACE").is_some() { eprintln!("      ~ {case:?} {text:?}"); } //TRACE
         self.remember(case, written);
         Ok(())
     }

@@ -29,7 +29,7 @@ pub(crate) async fn warm(oracle: &Oracle, playbook: &Playbook) -> Result<()> {
         Some(listing) => {
             read(oracle, &listing).await?;
             for fact in &facts {
-                oracle.when_idle(|| fact.spoken(oracle)).await?;
+                oracle.when_idle(|| fact.spoken(oracle, &playbook.lines)).await?;
             }
         }
         None if facts.is_empty() && playbook.knowledge.is_none() => {}
@@ -48,7 +48,9 @@ async fn read(oracle: &Oracle, shots: &str) -> Result<()> {
 
 async fn prepare_script(oracle: &Oracle, playbook: &Playbook, text: Option<&str>) -> Result<()> {
     match text {
-        Some(text) if oracle.when_idle(|| is_instruction(oracle, text)).await? => prepare(oracle, playbook, text).await,
+        Some(text) if oracle.when_idle(|| is_instruction(oracle, text)).await? => {
+            prepare(oracle, playbook, text).await
+        }
         _ => Ok(()),
     }
 }
@@ -59,10 +61,15 @@ async fn prepare_step(oracle: &Oracle, playbook: &Playbook, step: &Step) -> Resu
     let asks_yes_no = matches!(&step.slots[..], [only] if is_yes_no(step, only) && only.ask.is_none());
     let is_worded = guidance.greets || guidance.tells || asks_yes_no || step.slots.is_empty();
     if is_worded && step.verbatim.is_none() {
-        let names_a_value = playbook.slots.values().any(|slot| !step.collects(&slot.key) && crate::words::mentions(text, &slot.label()));
+        let names_a_value = playbook
+            .slots
+            .values()
+            .any(|slot| !step.collects(&slot.key) && crate::words::mentions(text, &slot.label()));
         match () {
             _ if guidance.reads_back && !playbook.slots.is_empty() => {}
-            _ if guidance.reads_back || names_a_value || text.contains('{') => read(oracle, shots::WORDING).await?,
+            _ if guidance.reads_back || names_a_value || text.contains('{') => {
+                read(oracle, shots::WORDING).await?
+            }
             _ => prepare(oracle, playbook, &guidance.instruction).await?,
         }
     }

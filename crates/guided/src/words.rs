@@ -20,7 +20,7 @@ const FUNCTION_WORDS: &str = "a an the and or but if then than because as of to 
 const CARRIER_WORDS: &str = "like love want wanted wanna need needed get getting got go going make put take give book \
     booked booking schedule reserve reservation appointment come coming call called calling speaking looking hoping \
     wondering thinking think guess suppose say said tell mean meant change switch prefer help done know see sounds \
-    works work possible available name name's names spelled spelt last time usual second moment sec hang hold";
+    works work possible available name name's names spelled spelt last time usual second moment sec hang hold never mind forget";
 
 /// A run of letters and digits, with the apostrophes and hyphens inside it.
 #[derive(Debug, Clone)]
@@ -31,7 +31,8 @@ pub(crate) struct Word {
 }
 
 pub(crate) fn words(text: &str) -> Vec<Word> {
-    let is_break = |c: char| c.is_whitespace() || "…—–“”".contains(c) || c.is_ascii_punctuation() && !"'-".contains(c);
+    let is_break =
+        |c: char| c.is_whitespace() || "…—–“”".contains(c) || c.is_ascii_punctuation() && !"'-".contains(c);
     let pieces = text.split(is_break).map(|piece| piece.trim_matches(['\'', '-', '‘', '’']));
     pieces
         .filter(|piece| !piece.is_empty())

@@ -8,12 +8,17 @@ use super::slots::Values;
 use crate::oracle::Result;
 use crate::reading::{Needs, is_yes_no, pending};
 use crate::shots;
-use crate::words::{has_any, one_line, terms};
+use crate::words::{Word, among, has_any, is_content, mentions, one_line, words};
 
-/// By how much, in nats, "true" must beat "false". Going on is cheap to get wrong, and hanging up is not.
-const FORWARD_BAR: f32 = -0.5;
-const BRANCH_BAR: f32 = 0.5;
-const INTERRUPT_BAR: f32 = 1.0;
+/// By how much, in nats, "yes" must beat "no". Going on is cheap to get wrong, and hanging up is not.
+const FORWARD_BAR: f32 = 0.4;
+const SIDE_BAR: f32 = 1.0;
+const HANG_UP_BAR: f32 = 1.6;
+/// For going on when the caller has only asked something.
+const ENQUIRY_BAR: f32 = 2.4;
+/// What it adds if the caller used every word of the condition. The model makes too little of that.
+const SAME_WORDS: f32 = 1.6;
+const ABOUT_THE_CALLER: &str = "caller customer user asks says wants indicates mentions";
 /// How many side exits one turn is tested against.
 const MOST_TESTED: usize = 5;
 const LEAVING: &str = "The caller is ending the conversation.";
@@ -48,10 +53,13 @@ impl<'a> Hearing<'a> {
             };
             return Ok(Some(forward.iter().find(completes).map_or("goodbye", |exit| exit.name)));
         }
-        let may_be_leaving = values.claims.is_empty() && !agreed && self.turn.enquiry.is_none() && !self.turn.is_bare();
+        let may_be_leaving =
+            values.claims.is_empty() && !agreed && self.turn.enquiry.is_none() && values.has_more;
         others.retain(|exit| match exit.way {
             Way::Rule(_) => true,
-            way if self.scene.hangs_up(way) && (exit.name == "goodbye" || has_any(exit.when, "goodbye bye")) => {
+            way if self.scene.hangs_up(way)
+                && (exit.name == "goodbye" || has_any(exit.when, "goodbye bye")) =>
+            {
                 may_be_leaving && exit.name == "goodbye"
             }
             _ => !values.is_explained,
@@ -69,12 +77,18 @@ impl<'a> Hearing<'a> {
 
     /// The side exit whose condition clears its bar by the most.
     async fn likeliest(&self, mut exits: Vec<Exit<'a>>, values: &Values) -> Result<Option<&'a str>> {
-        let said = terms(&self.turn.text);
-        let shared = |exit: &Exit| terms(exit.when).iter().filter(|term| said.contains(term)).count();
-        exits.sort_by_cached_key(|exit| (std::cmp::Reverse(shared(exit)), !matches!(exit.way, Way::Rule(_))));
+        let could_be_met = |exit: &Exit| {
+            let needs_a_question =
+                ["asks where", "asks what", "asks how", "asks when", "asks why", "asks about", "question"];
+            !needs_a_question.iter().any(|phrase| mentions(exit.when, phrase))
+                || spoken::is_question(&self.turn.text)
+                || self.share_said(exit.when) > 0.0
+        };
+        exits.retain(could_be_met);
+        exits.sort_by(|a, b| self.share_said(b.when).total_cmp(&self.share_said(a.when)));
         let mut likeliest = (None, 0.0);
         for exit in exits.iter().take(MOST_TESTED) {
-            let bar = if matches!(exit.way, Way::Rule(_)) { BRANCH_BAR } else { INTERRUPT_BAR };
+            let bar = if self.scene.hangs_up(exit.way) { HANG_UP_BAR } else { SIDE_BAR };
             let when = if exit.way == Way::Goodbye { LEAVING } else { exit.when };
             let lead = self.belief(when, values).await? - bar;
             if lead > likeliest.1 {
@@ -104,11 +118,21 @@ impl<'a> Hearing<'a> {
             // The engine reads the values back, and holds the step until they are confirmed.
             Needs::Agreement if step.hard && !values.claims.is_empty() => true,
             Needs::Agreement if !has_choices || self.turn.is_bare() || only_asks => false,
-            Needs::Agreement => self.belief(condition, values).await? > BRANCH_BAR,
+            Needs::Agreement => self.belief(condition, values).await? > SIDE_BAR,
             Needs::Judgement if step.slots.is_empty() && runs_ahead && step.outcome.is_none() => true,
             Needs::Judgement if agreed && step.hard => true,
-            Needs::Judgement if step.slots.is_empty() && self.turn.is_bare() && self.turn.assent == Assent::Unclear && !only_asks => false,
-            Needs::Judgement => self.belief(condition, values).await? > if only_asks { INTERRUPT_BAR } else { FORWARD_BAR },
+            Needs::Judgement
+                if step.slots.is_empty()
+                    && self.turn.is_bare()
+                    && self.turn.assent != Assent::Yes
+                    && !only_asks
+                    && !has_choices =>
+            {
+                false
+            }
+            Needs::Judgement => {
+                self.belief(condition, values).await? > if only_asks { ENQUIRY_BAR } else { FORWARD_BAR }
+            }
         })
     }
 
@@ -116,12 +140,40 @@ impl<'a> Hearing<'a> {
     async fn belief(&self, condition: &str, values: &Values) -> Result<f32> {
         let earlier = self.scene.state.slots.iter().filter_map(|(key, filled)| {
             let slot = self.scene.program.slots.get(key)?;
-            let bears = crate::words::mentions(condition, &slot.label()) && values.claims.iter().all(|claim| claim.name != *key);
+            let bears =
+                mentions(condition, &slot.label()) && values.claims.iter().all(|claim| claim.name != *key);
             bears.then(|| format!(" (The {} is {}.)", slot.label(), self.scene.spoken(slot, &filled.value)))
         });
-        let exchange = self.exchange(&format!("{}{}", self.turn.text, earlier.collect::<String>()));
-        let case = format!("{exchange}Statement: {}\nAnswer:", one_line(condition));
-        let scores = self.oracle.score_labels(shots::CONDITION, &case, &["true", "false"]).await?;
-        Ok(scores[0] - scores[1])
+        // A bare yes or no means nothing without its question.
+        let answered = if self.turn.is_bare() && self.turn.enquiry.is_none() {
+            format!(" (to: {})", one_line(self.question))
+        } else {
+            String::new()
+        };
+        let (words, earlier) = (one_line(&self.turn.text), earlier.collect::<String>());
+        let case = format!(
+            "Caller: \"{words}\"{answered}{earlier}\nDoes that mean: {}\nAnswer:",
+            one_line(condition)
+        );
+        let scores = self.oracle.score_labels(shots::CONDITION, &case, &["yes", "no"]).await?;
+        // A refusal has the same words as the agreement that it is not.
+        let refuses =
+            self.turn.assent == Assent::No && Needs::of(self.scene.step(), condition) == Needs::Agreement;
+        let weight = if refuses { 0.0 } else { SAME_WORDS };
+        Ok(scores[0] - scores[1] + weight * self.share_said(condition))
+    }
+
+    /// How much of the condition's own vocabulary the caller used, from 0 to 1.
+    fn share_said(&self, condition: &str) -> f32 {
+        let telling = |word: &Word| {
+            is_content(&word.text) && !among(ABOUT_THE_CALLER, &word.text)
+                || among("where why who", &word.text)
+        };
+        let share = |alternative: &str| {
+            let own: Vec<_> = words(alternative).into_iter().filter(telling).collect();
+            own.iter().filter(|word| mentions(&self.turn.text, &word.text)).count() as f32
+                / own.len().max(1) as f32
+        };
+        condition.split(" or ").map(share).fold(0.0, f32::max)
     }
 }

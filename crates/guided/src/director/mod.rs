@@ -1,19 +1,21 @@
 //! The verdict, filled in by small questions.
 
+mod answers;
 mod exits;
+mod reach;
 mod slots;
 mod spans;
 mod typed;
 mod witness;
 
 use playcall_engine::{Judging, Moment, Scene, Verdict};
+use playcall_format::Slot;
 use playcall_spoken::{self as spoken, Assent};
 
 pub(crate) use self::witness::witness;
 use crate::oracle::{Oracle, Result};
 use crate::reading::{Turn, asked_slot, is_yes_no, last_question};
-use crate::shots;
-use crate::words::{has_any, one_line};
+use crate::words::has_any;
 
 const STAY: &str = "stay";
 
@@ -24,30 +26,39 @@ struct Hearing<'a> {
     turn: Turn,
     /// The question that the turn answers.
     question: &'a str,
+    /// The slot that it asked for.
+    asked: Option<&'a Slot>,
 }
 
 pub(crate) async fn judge(oracle: &Oracle, scene: &Scene, judging: &Judging) -> Result<Verdict> {
     let (line, reply) = scene.last_exchange();
-    let hearing = |turn| Hearing { oracle, scene, turn, question: last_question(line) };
+    let hearing = |turn| Hearing {
+        oracle,
+        scene,
+        turn,
+        question: last_question(line),
+        asked: asked_slot(scene).map(AsRef::as_ref),
+    };
     let only = |next: Option<&str>| Verdict { next: next.unwrap_or(STAY).to_owned(), ..Verdict::default() };
     match judging.moment {
         Moment::OwnLine => Ok(only(exits::after_own_line(scene, &judging.said))),
         Moment::PassOver => Ok(only(hearing(Turn::plain(&reply)).pass_over().await?)),
-        Moment::Words if scene.new_words().iter().all(|words| spoken::asks_to_repeat(words)) => Ok(only(None)),
+        Moment::Words if scene.new_words().iter().all(|words| spoken::asks_to_repeat(words)) => {
+            Ok(only(None))
+        }
         Moment::Words => hearing(Turn::read(oracle, &scene.new_words().join("\n")).await?).verdict().await,
     }
 }
 
 impl Hearing<'_> {
     async fn verdict(&self) -> Result<Verdict> {
-        let scene = self.scene;
-        let asked = asked_slot(scene);
-        let mut found = self.find_values(asked).await?;
+        let (scene, asked) = (self.scene, self.asked);
+        let mut found = self.find_values().await?;
         let changes = found.claims.iter().any(|claim| scene.state.slots.contains_key(&claim.name));
         let wants_yes_no = asked.map_or(self.invites_a_yes(), |slot| {
             is_yes_no(scene.step(), slot) || found.claims.is_empty() && self.offered(slot).is_some()
         });
-        let answer = if wants_yes_no && !changes { self.yes_or_no().await? } else { None };
+        let answer = if wants_yes_no && !changes { self.turn.yes_or_no(self.oracle).await? } else { None };
         if let Some(slot) = asked.filter(|slot| found.claims.iter().all(|claim| claim.name != slot.key)) {
             found.claims.extend(self.answer_without_value(slot, answer));
         }
@@ -59,30 +70,8 @@ impl Hearing<'_> {
 
     /// Whether the agent's last line is one that a yes could answer.
     fn invites_a_yes(&self) -> bool {
-        let is_open = has_any(self.question, "what what's which how when where who why") && !has_any(self.question, "about");
+        let is_open = has_any(self.question, "what what's which how when where who why")
+            && !has_any(self.question, "about");
         !self.question.is_empty() && !is_open
-    }
-
-    async fn yes_or_no(&self) -> Result<Option<bool>> {
-        Ok(match spoken::assent(&self.turn.stated) {
-            Assent::Yes => Some(true),
-            Assent::No => Some(false),
-            Assent::Unclear if self.turn.is_bare() && !has_any(&self.turn.stated, "yes yeah yep ok okay") => None,
-            Assent::Unclear => {
-                let case = format!("Reply: {}\nLabel:", one_line(&self.turn.stated));
-                let labels = ["unsure", "yes", "no", "change", "question"];
-                match self.oracle.label(shots::REPLY, &case, &labels).await? {
-                    "yes" => Some(true),
-                    "no" => Some(false),
-                    _ => None,
-                }
-            }
-        })
-    }
-
-    /// The start of a case. The model reads it once, however many questions follow it.
-    fn exchange(&self, words: &str) -> String {
-        let question = Some(self.question).filter(|question| !question.is_empty()).unwrap_or("How can I help?");
-        format!("Agent: {}\nCaller: {}\n", one_line(question), one_line(words))
     }
 }

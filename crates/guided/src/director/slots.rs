@@ -1,184 +1,200 @@
 //! The values that a turn gives: typed ones by code where it is sure, the rest by one question for each slot.
 
 use std::ops::Range;
-use std::sync::Arc;
 
 use playcall_engine::Claim;
-use playcall_format::{Line, Slot, SlotType};
+use playcall_format::{Slot, SlotType};
 use playcall_spoken::{self as spoken, Assent, Found};
 use serde_json::Value;
 
 use super::Hearing;
 use super::spans::{spans, telling_words};
 use super::typed::{self, Candidate};
-use crate::oracle::{Result, best};
-use crate::reading::is_yes_no;
+use crate::oracle::{MARGIN, Result, best};
 use crate::shots;
-use crate::words::{Word, has_any, mentions, overlap};
+use crate::words::{Word, among, mentions, one_line, overlap, words};
 
-/// How many untyped slots, besides the step's own, one turn is searched for: empty ones, and as many filled.
-const MOST_OTHERS: usize = 2;
-const MOST_OWN: usize = 4;
+/// By how much, in nats, a value must beat "not said", which the model is too fond of.
+const EXPECTED_BAR: f32 = -2.5;
+const POSSIBLE_BAR: f32 = -1.0;
+const UNLIKELY_BAR: f32 = 1.0;
+/// Words that one of the step's own slots takes by this much are not offered to other steps' slots.
+const SURE: f32 = 2.5;
 const MOST_MEMBERS_SHOWN: usize = 12;
-/// By how much, in nats, a value must beat "none": for the slot that was asked for, an empty one, a filled one.
-const ASKED_BAR: f32 = -1.5;
-const EMPTY_BAR: f32 = 0.0;
-const FILLED_BAR: f32 = 0.5;
-const DECLINING: [&str; 8] = [
-    "rather not", "prefer not", "skip", "don't want to", "don't have", "not telling", "no preference", "won't say",
-];
+/// A longer value is a description, which may hold news of its own.
+const MOST_PLAIN_WORDS: usize = 3;
 
 #[derive(Default)]
 pub(super) struct Values {
     pub claims: Vec<Claim>,
     /// The turn says nothing besides.
     pub is_explained: bool,
+    /// It has words that could mean something, and that no slot took.
+    pub has_more: bool,
     taken: Vec<Range<usize>>,
 }
 
-/// A value that the model found, and by how much it cleared its bar.
+/// A value that the model found.
 struct Bid<'a> {
     slot: &'a Slot,
     candidate: Candidate,
-    lead: f32,
+    /// By how much it beat "not said".
+    odds: f32,
+    bar: f32,
 }
 
-impl Hearing<'_> {
-    pub(super) async fn find_values(&self, asked: Option<&Arc<Slot>>) -> Result<Values> {
-        let mut values = Values::default();
-        if self.turn.is_bare() || self.turn.assent == Assent::Yes || spoken::is_farewell(&self.turn.text) && asked.is_none() && !self.turn.corrects() {
-            values.is_explained = self.turn.enquiry.is_none() && self.turn.is_bare();
-            return Ok(values);
+impl<'a> Hearing<'a> {
+    pub(super) async fn find_values(&self) -> Result<Values> {
+        let (turn, slots, mut values) = (&self.turn, self.open_slots(), Values::default());
+        let is_leaving = spoken::is_farewell(&turn.text) && self.asked.is_none() && !turn.corrects();
+        let is_plain = turn.is_bare() || turn.assent == Assent::Yes || is_leaving;
+        for slot in slots.iter().filter(|slot| !is_plain || self.is_asked(slot)) {
+            self.find_typed(slot, &slots, &mut values).await?;
         }
-        let slots = self.open_slots(asked);
-        let is_asked = |slot: &Slot| asked.is_some_and(|asked| asked.key == slot.key);
-        for slot in &slots {
-            self.find_typed(slot, is_asked(slot), &slots, &mut values).await?;
+        if !is_plain && !self.gives_half_day() {
+            self.find_untyped(&slots, &mut values).await?;
+            values.has_more = !self.telling(&values.taken).is_empty();
         }
-        let labels: Vec<_> = slots.iter().map(|slot| slot.label()).collect();
-        let left = |values: &Values| telling_words(&self.turn.stated, &values.taken, &labels.join(" "));
-        let telling = left(&values);
-        let mut bids = Vec::new();
-        for slot in self.worth_asking_about(&slots, asked, &values).into_iter().filter(|_| !telling.is_empty()) {
-            bids.extend(self.bid_untyped(slot, is_asked(slot), &telling, &values.taken).await?);
-        }
-        while let Some(Bid { slot, candidate, .. }) = take_best(&mut bids) {
-            if !values.taken.iter().any(|span| overlap(span, &candidate.span)) {
-                self.claim(slot, &[candidate], &mut values);
-            } else {
-                // "Ana haircut" may have been taken whole for one slot, so the loser tries what is left.
-                bids.extend(self.bid_untyped(slot, false, &left(&values), &values.taken).await?);
-            }
-        }
-        values.is_explained = !values.claims.is_empty()
-            && self.turn.enquiry.is_none()
-            && left(&values).is_empty()
-            && values.claims.iter().all(|claim| claim.heard.split_whitespace().count() <= 3);
+        let is_brief = |claim: &Claim| claim.heard.split_whitespace().count() <= MOST_PLAIN_WORDS;
+        let is_all_values =
+            !values.claims.is_empty() && !values.has_more && values.claims.iter().all(is_brief);
+        values.is_explained = turn.enquiry.is_none() && (turn.is_bare() || is_all_values);
         Ok(values)
     }
 
-    /// The slots that a caller can fill, likeliest first: the one asked for, the step's, those ahead, those behind.
-    fn open_slots<'a>(&'a self, asked: Option<&'a Arc<Slot>>) -> Vec<&'a Slot> {
-        let (program, here) = (&self.scene.program, self.scene.state.step());
-        let steps = (here..program.steps.len()).chain((0..here).rev()).map(|step| &program.steps[step]);
-        let steps = steps.filter(|step| !program.multi_entity || step.entity == self.scene.step().entity);
-        let mut seen = std::collections::HashSet::new();
-        let slots = asked.into_iter().chain(steps.flat_map(|step| &step.slots));
-        slots
-            .filter(|slot| !slot.authoritative && seen.insert(&slot.key) && !is_yes_no(self.scene.step(), slot))
-            .map(Arc::as_ref)
-            .collect()
-    }
-
-    async fn find_typed(&self, slot: &Slot, is_asked: bool, all: &[&Slot], values: &mut Values) -> Result<()> {
-        let (text, kind) = (&self.turn.stated, typed::kind(slot));
-        let mut found = typed::candidates(self.scene, slot, text, is_asked);
+    async fn find_typed(&self, slot: &'a Slot, all: &[&Slot], values: &mut Values) -> Result<()> {
+        let (text, kind, is_asked) = (&self.turn.stated, typed::kind(slot), self.is_asked(slot));
+        let counts_things = all.iter().any(|other| typed::kind(other) == SlotType::Int);
+        let is_expected = is_asked || self.is_filled(slot) && self.expects_a_change() && !counts_things;
+        let mut found = typed::candidates(self.scene, slot, text, is_expected);
         found.retain(|found| !values.taken.iter().any(|span| overlap(span, &found.span)));
         let Some(last) = found.last().cloned() else { return Ok(()) };
         if slot.kind == SlotType::Array {
             self.claim(slot, &found, values);
             return Ok(());
         }
-        let is_rival = |other: &&&Slot| {
-            other.key != slot.key
-                && typed::kind(other) == kind
-                && typed::candidates(self.scene, other, text, false).iter().any(|theirs| overlap(&theirs.span, &last.span))
+        let could_take_it = |other: &Slot| {
+            typed::candidates(self.scene, other, text, false)
+                .iter()
+                .any(|theirs| overlap(&theirs.span, &last.span))
         };
+        let is_rival =
+            |other: &&&Slot| other.key != slot.key && typed::kind(other) == kind && could_take_it(other);
         let rivals: Vec<_> = all.iter().filter(is_rival).collect();
-        let is_one = found.iter().all(|found| found.value == last.value) || self.turn.corrects() && rivals.is_empty();
+        let is_one =
+            found.iter().all(|found| found.value == last.value) || self.turn.corrects() && rivals.is_empty();
         let is_clear = match is_asked {
-            true => rivals.is_empty() || !self.turn.corrects() && !rivals.iter().any(|rival| mentions(text, &rival.label())),
+            true => {
+                rivals.is_empty() || !self.turn.corrects() && !rivals.iter().any(|rival| self.is_named(rival))
+            }
             // A number can count anything, and an untyped slot's kind is only a guess.
             false if kind == SlotType::Int || slot.kind == SlotType::Str && !self.is_near(slot) => false,
-            false => rivals.is_empty() && (!self.is_filled(slot) || self.turn.corrects() || self.is_read_back(slot)),
+            false => {
+                rivals.is_empty()
+                    && (!self.is_filled(slot) || self.turn.corrects() || self.is_read_back(slot))
+            }
         };
-        let is_in_reach = is_asked || self.is_near(slot) || self.is_filled(slot) || mentions(text, &slot.label());
+        let is_in_reach = is_asked || self.is_near(slot) || self.is_filled(slot) || self.is_named(slot);
         if is_one && is_clear {
             self.claim(slot, &[last], values);
-        } else if is_in_reach && let Some(bid) = self.bid(slot, is_asked, &slot.label(), found, false).await? {
+        } else if is_in_reach && let Some(bid) = self.bid(slot, found, false).await? {
             self.claim(slot, &[bid.candidate], values);
         }
         Ok(())
     }
 
-    fn worth_asking_about<'a>(&self, slots: &[&'a Slot], asked: Option<&Arc<Slot>>, values: &Values) -> Vec<&'a Slot> {
-        let is_asked = |slot: &Slot| asked.is_some_and(|asked| asked.key == slot.key);
-        let takes_words = |slot: &&Slot| match typed::kind(slot) {
-            SlotType::Str => true,
-            SlotType::Enum => is_asked(slot) || self.is_filled(slot) && self.turn.corrects(),
-            _ => slot.kind == SlotType::Str && is_asked(slot),
-        };
-        let unclaimed = |slot: &&Slot| values.claims.iter().all(|claim| claim.name != slot.key);
-        let mut open: Vec<_> = slots.iter().copied().filter(takes_words).filter(unclaimed).collect();
-        let is_named = |slot: &Slot| mentions(&self.turn.stated, &slot.label());
-        open.sort_by_key(|slot| !is_asked(slot) && !is_named(slot));
-        let is_own = |slot: &Slot| is_asked(slot) || self.scene.step().collects(&slot.key) && !self.is_filled(slot);
-        let (own, others): (Vec<_>, Vec<_>) = open.into_iter().partition(|slot| is_own(slot));
-        let (filled, empty): (Vec<_>, Vec<_>) = others.into_iter().partition(|slot| self.is_filled(slot));
-        let may_change = |slot: &&Slot| self.turn.corrects() || is_named(slot) || self.is_read_back(slot) || self.was_asked_what_to_change();
-        let empty = empty.into_iter().filter(|slot| self.is_near(slot) || is_named(slot) || slot.label() == "name");
-        let filled = filled.into_iter().filter(may_change).take(MOST_OTHERS);
-        own.into_iter().take(MOST_OWN).chain(empty.take(MOST_OTHERS)).chain(filled).collect()
+    async fn find_untyped(&self, slots: &[&'a Slot], values: &mut Values) -> Result<()> {
+        let unclaimed =
+            slots.iter().copied().filter(|slot| values.claims.iter().all(|claim| claim.name != slot.key));
+        let [own, others] = self.worth_asking_about(unclaimed);
+        let mut bids = Vec::new();
+        for slot in own {
+            bids.extend(self.bid_on_words(slot, &values.taken).await?);
+        }
+        let sure = bids.iter().filter(|bid| bid.odds > SURE && !self.turn.corrects());
+        let spoken_for: Vec<_> =
+            sure.map(|bid| bid.candidate.span.clone()).chain(values.taken.clone()).collect();
+        for slot in others {
+            bids.extend(self.bid_on_words(slot, &spoken_for).await?);
+        }
+        while !bids.is_empty() {
+            let leads: Vec<_> = bids.iter().map(|bid| bid.odds - bid.bar).collect();
+            let Bid { slot, candidate, .. } = bids.remove(best(&leads));
+            if values.taken.iter().any(|span| overlap(span, &candidate.span)) {
+                bids.extend(self.bid_on_words(slot, &values.taken).await?);
+            } else {
+                self.claim(slot, &[candidate], values);
+            }
+        }
+        Ok(())
     }
 
-    async fn bid_untyped<'a>(&self, slot: &'a Slot, is_asked: bool, telling: &[Word], taken: &[Range<usize>]) -> Result<Option<Bid<'a>>> {
-        let (text, members) = (&self.turn.stated, typed::members(self.scene, slot));
-        let mut spans = spans(text, telling, taken);
+    /// Looks for the slot's value in the words that are not `taken`: as they stand, or as a name for a member.
+    async fn bid_on_words(&self, slot: &'a Slot, taken: &[Range<usize>]) -> Result<Option<Bid<'a>>> {
+        let (text, members, telling) =
+            (&self.turn.stated, typed::members(self.scene, slot), self.telling(taken));
+        let spans = spans(text, &telling, taken);
         if members.is_empty() {
-            // The agent's own name is in many a greeting.
-            spans.retain(|span| !self.is_addressing_agent(span));
             let quoted = spans.into_iter().map(|span| Found { value: text[span.clone()].to_owned(), span });
-            return self.bid(slot, is_asked, &slot.label(), quoted.collect(), false).await;
+            let bid = self.bid(slot, quoted.collect(), false).await?;
+            // The benefit of the doubt is for a value that is all that the caller said.
+            let is_all = |bid: &Bid| {
+                telling.iter().all(|word| overlap(&word.span, &bid.candidate.span)) && !self.declines()
+            };
+            return Ok(bid.filter(|bid| bid.odds > POSSIBLE_BAR || is_all(bid)));
         }
-        let Some(span) = spans.into_iter().max_by_key(Range::len).filter(|_| members.len() <= MOST_MEMBERS_SHOWN) else {
+        let Some(span) =
+            spans.into_iter().max_by_key(Range::len).filter(|_| members.len() <= MOST_MEMBERS_SHOWN)
+        else {
             return Ok(None);
         };
-        let label = format!("{} ({})", slot.label(), members.join(", "));
-        let synonyms = members.into_iter().map(|value| Found { value, span: span.clone() });
-        self.bid(slot, false, &label, synonyms.collect(), true).await
+        self.bid(slot, members.into_iter().map(|value| Found { value, span: span.clone() }).collect(), true)
+            .await
     }
 
-    /// Asks the model which candidate is the slot's, by its value or by its words.
-    async fn bid<'a>(&self, slot: &'a Slot, is_asked: bool, label: &str, mut candidates: Vec<Candidate>, by_value: bool) -> Result<Option<Bid<'a>>> {
+    /// Asks the model which candidate is the slot's, by its words or as a synonym for its value.
+    async fn bid(
+        &self,
+        slot: &'a Slot,
+        mut candidates: Vec<Candidate>,
+        are_synonyms: bool,
+    ) -> Result<Option<Bid<'a>>> {
         if candidates.is_empty() {
             return Ok(None);
         }
         let text = &self.turn.stated;
-        let shown = candidates.iter().map(|found| if by_value { &found.value } else { &text[found.span.clone()] });
-        let answers: Vec<_> = shown.chain(["none"]).collect();
-        let case = format!("{}The {label} is:", self.exchange(text));
+        let shown = candidates
+            .iter()
+            .map(|found| if are_synonyms { &found.value } else { &text[found.span.clone()] });
+        let mut answers: Vec<_> = shown.collect();
+        let field =
+            if are_synonyms { format!("{} ({})", slot.label(), answers.join(", ")) } else { slot.label() };
+        answers.push("not said");
+        let question = if self.question.is_empty() { "How can I help?" } else { self.question };
+        // The field comes last, so that the model reads the exchange once for all slots.
+        let case =
+            format!("Agent: {}\nCaller: {}\nField: {field}\nValue:", one_line(question), one_line(text));
         let mut scores = self.oracle.score(shots::SLOT, &case, &answers).await?;
-        if std::env::var_os("TRACE").is_some() { eprintln!("      ~ {label}: {:.1?}", answers.iter().zip(&scores).filter(|x| x.1.is_finite()).collect::<Vec<_>>()); } //TRACE
-        let none = scores.pop().unwrap_or_default();
+        let not_said = scores.pop().unwrap_or_default();
         let index = best(&scores);
-        let bar = match () {
-            _ if is_asked => ASKED_BAR,
-            _ if self.is_filled(slot) && !self.turn.corrects() => FILLED_BAR,
-            _ => EMPTY_BAR,
-        };
-        // A pruned "none" would make every sure answer equally sure.
-        let lead = scores[index] - none.max(-5.0).min(if none.is_finite() { none } else { scores[index] - 4.0 }) - bar;
-        Ok((lead > 0.0).then(|| Bid { slot, candidate: candidates.swap_remove(index), lead: lead + scores[index] }))
+        let odds = (scores[index] - not_said).min(MARGIN);
+        let bar = if are_synonyms { SURE } else { self.bar(slot) };
+        Ok((odds > bar).then(|| Bid {
+            slot,
+            candidate: candidates.swap_remove(index),
+            odds,
+            bar: self.bar(slot),
+        }))
+    }
+
+    fn bar(&self, slot: &Slot) -> f32 {
+        match self.is_filled(slot) {
+            _ if self.is_asked(slot) => EXPECTED_BAR,
+            true if self.expects_a_change() => EXPECTED_BAR,
+            true if self.turn.corrects() => POSSIBLE_BAR,
+            false if self.is_near(slot) => POSSIBLE_BAR,
+            _ => UNLIKELY_BAR,
+        }
     }
 
     fn claim(&self, slot: &Slot, found: &[Candidate], values: &mut Values) {
@@ -192,65 +208,31 @@ impl Hearing<'_> {
             SlotType::Array => found.iter().map(|found| found.value.as_str()).collect(),
             _ => Value::from(first.value.as_str()),
         };
-        let old = self.scene.state.slots.get(&slot.key).and_then(|old| old.value.as_str());
         // Saying part of a value again, as in "yes, Ana" for Ana Silva, does not change it.
-        if !old.is_some_and(|old| old.eq_ignore_ascii_case(&first.value) || slot.kind == SlotType::Str && mentions(old, &heard) && !self.turn.corrects()) {
+        let is_old = |old: &str| {
+            old.eq_ignore_ascii_case(&first.value)
+                || slot.kind == SlotType::Str
+                    && mentions(old, &heard)
+                    && !self.turn.corrects()
+                    && !self.is_asked(slot)
+                    && !self.expects_a_change()
+        };
+        if !self.scene.state.slots.get(&slot.key).and_then(|old| old.value.as_str()).is_some_and(is_old) {
             values.claims.push(Claim { name: slot.key.clone(), heard, value });
         }
     }
 
-    /// What the turn gives the slot that was asked for, when it holds no value of its own.
-    pub(super) fn answer_without_value(&self, slot: &Slot, answer: Option<bool>) -> Option<Claim> {
-        let claim = |heard: &str, value: Value| Some(Claim { name: slot.key.clone(), heard: heard.to_owned(), value });
-        let said = self.scene.new_words().pop()?;
-        let declines = DECLINING.iter().any(|phrase| mentions(&self.turn.stated, phrase))
-            || !slot.required && self.turn.is_bare() && self.turn.assent == Assent::No;
-        match answer {
-            Some(yes) if is_yes_no(self.scene.step(), slot) => claim(said, if yes { "yes" } else { "no" }.into()),
-            Some(true) => self.offered(slot).and_then(|offer| claim(&self.question[offer.span], offer.value.into())),
-            _ if self.question == self.scene.program.lines.get(Line::AskHalfDay)
-                && has_any(said, "am pm a p morning afternoon evening night") =>
-            {
-                claim(said, said.into())
-            }
-            None if declines => claim(said, Value::Null),
-            _ => None,
-        }
+    /// The words that could be a value. The agent's own name is in many a greeting.
+    fn telling(&self, taken: &[Range<usize>]) -> Vec<Word> {
+        let (text, program) = (&self.turn.stated, &self.scene.program);
+        let labels: Vec<_> =
+            self.open_slots().iter().filter(|slot| self.is_named(slot)).map(|slot| slot.label()).collect();
+        let is_address = |word: &Word| {
+            words(&text[..word.span.start])
+                .last()
+                .is_some_and(|before| among("hi hello hey thanks morning you", &before.text))
+                && mentions(program.persona.split("\n\n").next().unwrap_or_default(), &word.text)
+        };
+        telling_words(text, taken, &labels.join(" ")).into_iter().filter(|word| !is_address(word)).collect()
     }
-
-    /// The one value for the slot that the agent's question proposed.
-    pub(super) fn offered(&self, slot: &Slot) -> Option<Candidate> {
-        let mut offers = typed::candidates(self.scene, slot, self.question, false);
-        offers.pop().filter(|_| offers.is_empty())
-    }
-
-    fn is_addressing_agent(&self, span: &Range<usize>) -> bool {
-        let before = crate::words::words(&self.turn.stated[..span.start]).pop();
-        before.is_some_and(|word| has_any(&word.text, "hi hello hey thanks morning you"))
-            && mentions(self.scene.program.persona.lines().next().unwrap_or_default(), &self.turn.stated[span.clone()])
-    }
-
-    fn is_filled(&self, slot: &Slot) -> bool {
-        self.scene.state.slots.contains_key(&slot.key)
-    }
-
-    fn is_read_back(&self, slot: &Slot) -> bool {
-        self.scene.offer().read_back.contains(&slot.key) && self.question == self.scene.program.lines.get(Line::Confirm)
-    }
-
-    fn was_asked_what_to_change(&self) -> bool {
-        self.question == self.scene.program.lines.get(Line::WhatToChange)
-    }
-
-    /// Whether this step or one of the next two collects the slot.
-    fn is_near(&self, slot: &Slot) -> bool {
-        let steps = &self.scene.program.steps;
-        let next = |step: &usize| steps[*step].forward()?.to;
-        std::iter::successors(Some(self.scene.state.step()), next).take(3).any(|step| steps[step].collects(&slot.key))
-    }
-}
-
-fn take_best<'a>(bids: &mut Vec<Bid<'a>>) -> Option<Bid<'a>> {
-    let leads: Vec<_> = bids.iter().map(|bid| bid.lead).collect();
-    (!bids.is_empty()).then(|| bids.remove(best(&leads)))
 }

@@ -17,14 +17,21 @@ pub(super) fn telling_words(text: &str, taken: &[Range<usize>], labels: &str) ->
         let after = text[word.span.end..].trim_start();
         let opens = before.is_empty() || before.ends_with(['.', '!', '?']);
         let closes = after.is_empty() || after.starts_with(['.', ',', '!']);
-        let is_proper = !opens && text[word.span.clone()].starts_with(char::is_uppercase) && text.contains(char::is_lowercase);
-        let is_name = among(ALSO_NAMES, &word.text) && closes && (*index == 0 || among("is it's i'm", &all[index - 1].text));
-        let greets = *index > 0 && all[index - 1].text == "good" && among("morning afternoon evening day", &word.text);
+        let is_proper = !opens
+            && text[word.span.clone()].starts_with(char::is_uppercase)
+            && text.contains(char::is_lowercase);
+        let is_name = among(ALSO_NAMES, &word.text)
+            && closes
+            && (*index == 0 || among("is it's i'm", &all[index - 1].text));
+        let greets =
+            *index > 0 && all[index - 1].text == "good" && among("morning afternoon evening day", &word.text);
         let is_letter = word.text.trim_end_matches("'s").chars().count() == 1 && word.text.ends_with("'s");
         (is_content(&word.text) || is_proper && !is_filler(&word.text) || is_name) && !greets && !is_letter
     };
     let is_free = |word: &&Word| {
-        !taken.iter().any(|span| overlap(span, &word.span)) && !is_denied(text, &word.span) && !mentions(labels, &word.text)
+        !taken.iter().any(|span| overlap(span, &word.span))
+            && !is_denied(text, &word.span)
+            && !mentions(labels, &word.text)
     };
     all.iter().enumerate().filter(tells).map(|(_, word)| word).filter(is_free).cloned().collect()
 }
@@ -45,7 +52,16 @@ pub(super) fn spans(text: &str, telling: &[Word], taken: &[Range<usize>]) -> Vec
         let longest = runs.last().filter(|span| !is_short(span)).cloned();
         found.extend(runs.into_iter().filter(is_short).chain(longest));
     }
+    // A description may end in words that say little alone: "brakes don't work at all".
+    let to_the_end = telling.first().and_then(|first| {
+        let clause = text[first.span.start..].split([',', '.', ';', '!', '?']).next()?.split("   ").next()?;
+        let last = words(clause).into_iter().rfind(|word| !is_filler(&word.text))?;
+        Some(first.span.start..first.span.start + last.span.end)
+    });
     found.truncate(MOST_SPANS);
+    let is_new =
+        |span: &Range<usize>| !found.contains(span) && !taken.iter().any(|other| overlap(other, span));
+    found.extend(to_the_end.filter(is_new));
     found
 }
 
@@ -70,7 +86,8 @@ mod tests {
 
     #[test]
     fn greetings_and_fillers_are_never_values() {
-        for text in ["Hello", "um, okay", "Good morning!", "I'd like to make a booking", "the dish is wrong"] {
+        for text in ["Hello", "um, okay", "Good morning!", "I'd like to make a booking", "the dish is wrong"]
+        {
             assert_eq!(candidates(text), [""; 0], "{text}");
         }
     }

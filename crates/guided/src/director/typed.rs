@@ -57,7 +57,9 @@ pub(super) fn candidates(scene: &Scene, slot: &Slot, text: &str, is_asked: bool)
             }
             times
         }
-        SlotType::Int => numbers([dates(), spans(spoken::times(text))].concat()).into_iter().map(quoted).collect(),
+        SlotType::Int => {
+            numbers([dates(), spans(spoken::times(text))].concat()).into_iter().map(quoted).collect()
+        }
         SlotType::Phone => {
             let runs = spoken::digit_runs(text).into_iter();
             runs.filter(|run| is_asked || run.value.len() >= 7).collect()
@@ -86,11 +88,15 @@ fn named_members(members: &[String], text: &str, by_one_word: bool) -> Vec<Candi
         places(text, member).into_iter().map(move |span| Found { value: value.clone(), span })
     };
     let all: Vec<_> = members.iter().flat_map(named).collect();
-    let is_part = |found: &Candidate| all.iter().any(|other| overlap(&other.span, &found.span) && other.span.len() > found.span.len());
+    let is_part = |found: &Candidate| {
+        all.iter().any(|other| overlap(&other.span, &found.span) && other.span.len() > found.span.len())
+    };
     let mut found: Vec<_> = all.iter().filter(|found| !is_part(found)).cloned().collect();
     if found.is_empty() && by_one_word {
         for word in words(text).into_iter().filter(|word| is_content(&word.text)) {
-            if let [only] = members.iter().filter(|member| mentions(member, &word.text)).collect::<Vec<_>>()[..] {
+            if let [only] =
+                members.iter().filter(|member| mentions(member, &word.text)).collect::<Vec<_>>()[..]
+            {
                 found.push(Found { value: only.clone(), span: word.span });
             }
         }
@@ -106,7 +112,9 @@ mod tests {
     #[test]
     fn the_longest_member_wins_and_one_word_can_name_it() {
         let members = ["wash", "hand wash", "wax_polish"].map(String::from);
-        let named = |text| named_members(&members, text, true).into_iter().map(|found| found.value).collect::<Vec<_>>();
+        let named = |text| {
+            named_members(&members, text, true).into_iter().map(|found| found.value).collect::<Vec<_>>()
+        };
         assert_eq!(named("a hand wash"), ["hand wash"]);
         assert_eq!(named("just the polish"), ["wax_polish"]);
     }

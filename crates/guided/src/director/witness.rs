@@ -1,7 +1,7 @@
 //! The second witness. It is asked in chat form, with no examples, so that it errs differently from the verdict.
 
 use playcall_embedded::Prompt;
-use playcall_engine::{Moment, Question, Scene, Way};
+use playcall_engine::{Exit, Moment, Question, Scene, Way};
 use playcall_spoken::{self as spoken, Assent};
 
 use crate::oracle::{Oracle, Result};
@@ -17,9 +17,14 @@ pub(crate) async fn witness(oracle: &Oracle, scene: &Scene, question: &Question)
         Question::Agreed if has_reservations(&reply) => return Ok(false),
         Question::Agreed => ("Did the caller agree, with no change?".to_owned(), "agreed"),
         Question::Holds(condition) => {
-            let is_own = |exit: &playcall_engine::Exit| matches!(exit.way, Way::Rule(_)) && exit.when == condition;
-            let needs = scene.exits(Moment::Words).iter().any(is_own).then(|| Needs::of(scene.step(), condition));
+            let is_own = |exit: &Exit| matches!(exit.way, Way::Rule(_)) && exit.when == condition;
+            let needs =
+                scene.exits(Moment::Words).iter().any(is_own).then(|| Needs::of(scene.step(), condition));
+            let is_goodbye = |exit: &Exit| exit.name == "goodbye" && exit.when == condition;
             match needs {
+                None if scene.exits(Moment::Words).iter().any(is_goodbye) => {
+                    ("Is the caller giving up or leaving?".to_owned(), "leaving")
+                }
                 Some(Needs::Slots) => return Ok(scene.wanted(scene.state.step()).all(|slot| !slot.required)),
                 Some(Needs::Agreement) if has_reservations(&reply) => return Ok(false),
                 _ => (format!("Is this so? {}", one_line(condition)), "answer"),
@@ -29,7 +34,6 @@ pub(crate) async fn witness(oracle: &Oracle, scene: &Scene, question: &Question)
     let case = format!("Agent: {}\nCaller: {}\n\n{asked}", one_line(last_question(line)), one_line(&reply));
     let prompt = Prompt::new().system(SYSTEM).user(&case).reply().text(&format!("{{\"{key}\":"));
     let scores = oracle.model.score(&prompt, [" true", " false"]).await?;
-    if std::env::var_os("TRACE").is_some() { eprintln!("      ~ WITNESS {case:?} {scores:.1?}"); } //TRACE
     Ok(scores[0] > scores[1])
 }
 
@@ -38,7 +42,9 @@ fn has_reservations(reply: &str) -> bool {
     match spoken::assent(reply) {
         Assent::Yes => false,
         Assent::No => true,
-        Assent::Unclear => Turn::plain(reply).corrects() || spoken::is_question(reply) || has_any(reply, HEDGING),
+        Assent::Unclear => {
+            Turn::plain(reply).corrects() || spoken::is_question(reply) || has_any(reply, HEDGING)
+        }
     }
 }
 

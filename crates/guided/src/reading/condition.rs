@@ -65,7 +65,8 @@ mod tests {
             ("[]", "The terms have been read.", Needs::Telling),
             ("[]", "The guest wants a room.", Needs::Judgement),
         ] {
-            let playbook = Playbook::parse(&format!("playbook: [{{id: a, say: Hi, collect: {collect}}}]")).unwrap();
+            let playbook =
+                Playbook::parse(&format!("playbook: [{{id: a, say: Hi, collect: {collect}}}]")).unwrap();
             assert_eq!(Needs::of(&playbook.steps[0], condition), needs, "{condition}");
         }
     }

@@ -2,7 +2,7 @@
 
 use playcall_engine::sentences;
 
-use crate::words::{among, has_any, words};
+use crate::words::{among, capitalised, has_any, terms, words};
 
 const GREETING: &str = "greet welcome introduce";
 const TELLING: &str = "share offer mention explain tell state give say suggest thank present quote inform describe \
@@ -28,7 +28,8 @@ impl Guidance {
     pub(crate) fn read(text: &str) -> Self {
         let text = text.split_whitespace().collect::<Vec<_>>().join(" ");
         let quoted = text.split(['"', '“', '”']).skip(1).step_by(2).find(|quote| quote.ends_with('?'));
-        let restrains = |sentence: &&str| words(sentence).first().is_some_and(|word| among(RESTRAINING, &word.text));
+        let restrains =
+            |sentence: &&str| words(sentence).first().is_some_and(|word| among(RESTRAINING, &word.text));
         let mut kept: Vec<_> = sentences(&text).filter(|sentence| !restrains(sentence)).collect();
         if kept.is_empty() {
             kept = sentences(&text).collect();
@@ -46,6 +47,19 @@ impl Guidance {
         }
     }
 
+    /// The instruction without the offer that the caller has just turned down, if it has another.
+    pub(crate) fn besides_offer(&self, declined: &str) -> String {
+        let figures = |text: &str| {
+            terms(text).into_iter().filter(|term| term.starts_with(char::is_numeric)).collect::<Vec<_>>()
+        };
+        let offered = figures(declined);
+        let clauses = self.instruction.split_inclusive([',', ';']).flat_map(sentences);
+        let rest: Vec<_> =
+            clauses.filter(|clause| !figures(clause).iter().any(|figure| offered.contains(figure))).collect();
+        let rest = rest.join(" ");
+        if figures(&rest).is_empty() { self.instruction.clone() } else { capitalised(&rest) }
+    }
+
     /// The part that is left to say once the engine has read the values back.
     pub(crate) fn besides_read_back(&self) -> String {
         let tells = |sentence: &&str| {
@@ -60,7 +74,10 @@ impl Guidance {
 fn opening_words(sentence: &str) -> impl Iterator<Item = String> {
     let clauses = sentence.split([',', ';', ':', '—']).flat_map(|clause| clause.split(" and "));
     clauses.filter_map(|clause| {
-        words(clause).into_iter().map(|word| word.text).find(|word| !among(BEFORE_VERB, word) && !word.ends_with("ly"))
+        words(clause)
+            .into_iter()
+            .map(|word| word.text)
+            .find(|word| !among(BEFORE_VERB, word) && !word.ends_with("ly"))
     })
 }
 
@@ -74,6 +91,12 @@ mod tests {
         assert!(Guidance::read("Ask for the plan, then briefly explain the fee.").tells);
         assert!(Guidance::read("Read the order back.").reads_back);
         assert!(!Guidance::read("Read the terms.").reads_back);
+    }
+
+    #[test]
+    fn an_offer_is_not_made_again() {
+        assert_eq!(Guidance::read("Offer 9am, else 11am.").besides_offer("Is 9am good?"), "Else 11am.");
+        assert_eq!(Guidance::read("Offer 9am.").besides_offer("Is 9am good?"), "Offer 9am.");
     }
 
     #[test]

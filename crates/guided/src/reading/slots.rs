@@ -10,7 +10,8 @@ use crate::words::{among, has_any, mentions, words};
 
 /// The engine counts the tries for a required slot. The others are let go here.
 const MOST_TRIES: usize = 2;
-const OPENS_YES_NO: &str = "is are was has have had can could will would should does did wants needs agrees accepts";
+const OPENS_YES_NO: &str =
+    "is are was has have had can could will would should does did wants needs agrees accepts";
 const ENDS_YES_NO: &str = "ok okay fit fits ready given offered confirmed accepted agreed interested verified \
     needed wanted required requested granted eligible available";
 
@@ -25,7 +26,9 @@ pub(crate) fn is_yes_no(step: &Step, slot: &Slot) -> bool {
         && step.collects(&slot.key)
         && ["ask if", "ask whether"].iter().any(|phrase| mentions(guidance, phrase))
         && !has_any(guidance, "or which what for");
-    slot.kind == SlotType::Bool || slot.kind == SlotType::Str && slot.resolve_from.is_none() && (named_so || asked_so)
+    slot.kind == SlotType::Bool
+        || slot.values == ["yes", "no"]
+        || slot.kind == SlotType::Str && slot.resolve_from.is_none() && (named_so || asked_so)
 }
 
 /// The slots of a step that are still worth asking for, in order.

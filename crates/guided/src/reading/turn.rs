@@ -5,14 +5,17 @@ use std::ops::Range;
 use playcall_engine::sentences;
 use playcall_spoken::{self as spoken, Assent};
 
-use crate::oracle::{Oracle, Result};
+use crate::oracle::{Oracle, Result, best};
 use crate::shots;
 use crate::words::{among, has_any, is_filler, is_function_word, mentions, one_line, terms, words};
 
 /// Only the end of a longer turn is read.
 const MOST_BYTES: usize = 1200;
+/// The share of the probability that a label needs.
+const SURE: f32 = 0.6;
 const MOST_QUESTIONS: usize = 3;
-const CORRECTING: &str = "actually instead change switch rather meant mean sorry wrong not no wait oops correction but";
+const CORRECTING: &str =
+    "actually instead change switch rather meant mean sorry wrong not no wait oops correction but";
 const PROPOSING: [&str; 3] = ["how about", "what about", "what if"];
 
 pub(crate) struct Turn {
@@ -44,7 +47,36 @@ impl Turn {
 
     /// Whether it has a word with which people put something right.
     pub(crate) fn corrects(&self) -> bool {
-        has_any(&self.stated, CORRECTING) || mentions(&self.stated, "make it") || mentions(&self.stated, "make that")
+        has_any(&self.stated, CORRECTING)
+            || mentions(&self.stated, "make it")
+            || mentions(&self.stated, "make that")
+    }
+
+    /// How it answers a question that a yes could answer.
+    pub(crate) async fn yes_or_no(&self, oracle: &Oracle) -> Result<Option<bool>> {
+        Ok(match spoken::assent(&self.stated) {
+            Assent::Yes => Some(true),
+            Assent::No => Some(false),
+            Assent::Unclear if self.is_bare() && !has_any(&self.stated, "yes yeah yep ok okay") => None,
+            Assent::Unclear => {
+                let case = format!("Reply: {}\nLabel:", one_line(&self.stated));
+                let labels = ["yes", "no", "unsure", "change", "question"];
+                let scores = oracle.score_labels(shots::REPLY, &case, &labels).await?;
+                let likeliest = best(&scores);
+                let is_sure =
+                    scores[likeliest].exp() > SURE * scores.iter().map(|score| score.exp()).sum::<f32>();
+                let opens_with_yes = || {
+                    let starts =
+                        words(&self.stated).into_iter().take(4).map(|word| &self.stated[..word.span.end]);
+                    starts.map(spoken::assent).any(|assent| assent == Assent::Yes)
+                };
+                match labels[likeliest] {
+                    "yes" if (is_sure || opens_with_yes()) && !self.corrects() => Some(true),
+                    "no" if is_sure => Some(false),
+                    _ => None,
+                }
+            }
+        })
     }
 
     /// Whether it states nothing but greetings, fillers, yes or no.
@@ -81,7 +113,9 @@ fn questions(text: &str) -> Vec<Range<usize>> {
         let gap = &text[all[index - 1].span.end..all[index].span.start];
         let is_break = gap.contains([',', '.', ';', '?', '!', '—']) && gap.contains(char::is_whitespace);
         let joins = among("and but also", &all[index].text);
-        let next_opens = all.get(index + 1).is_some_and(|next| is_function_word(&next.text) && !among("a an the", &next.text));
+        let next_opens = all
+            .get(index + 1)
+            .is_some_and(|next| is_function_word(&next.text) && !among("a an the", &next.text));
         let asks_amount = all[index].text == "how" && !among("know me ask wondering", &all[index - 1].text);
         is_break || joins && next_opens || asks_amount
     };

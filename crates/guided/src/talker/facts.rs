@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use playcall_engine::{Scene, sentences};
-use playcall_format::Playbook;
+use playcall_format::{Line, Lines, Playbook};
 
 use super::Brief;
 use super::guard::figures;
@@ -33,7 +33,8 @@ pub(crate) struct Fact {
 
 impl Fact {
     pub(super) fn parse(line: &str) -> Self {
-        let (path, text) = line.split_once(": ").filter(|(path, _)| words(path).len() <= 8).unwrap_or(("", line));
+        let (path, text) =
+            line.split_once(": ").filter(|(path, _)| words(path).len() <= 8).unwrap_or(("", line));
         let path = path.split('.').filter(|key| !key.is_empty()).map(|key| key.replace('_', " ")).collect();
         Fact { path, text: one_line(&text.replace("; ", ", ")) }
     }
@@ -59,13 +60,22 @@ impl Fact {
     }
 
     /// The fact as a sentence. The model does not see the question, so it cannot bend the fact to fit it.
-    pub(crate) async fn spoken(&self, oracle: &Oracle) -> Result<String> {
-        if self.path.is_empty() || self.text.starts_with(char::is_uppercase) && self.text.ends_with(['.', '!']) {
+    pub(crate) async fn spoken(&self, oracle: &Oracle, lines: &Lines) -> Result<String> {
+        if self.path.is_empty()
+            || self.text.starts_with(char::is_uppercase) && self.text.ends_with(['.', '!'])
+        {
             return Ok(self.text.clone());
+        }
+        if let Some(row) =
+            self.row().filter(|_| self.path.len() == 2 && self.text.starts_with(['$', '€', '£', '₹', '¥']))
+        {
+            return Ok(lines.fill(Line::Fact, &[("label", row), ("value", self.text.trim_end_matches('.'))]));
         }
         let worded = Brief::stating(self).sound_sentences(oracle).await?.into_iter().next();
         let is_whole = |sentence: &String| {
-            !sentence.ends_with('?') && figures(&self.text).iter().all(|figure| figures(sentence).contains(figure))
+            !sentence.ends_with('?')
+                && figures(&self.text).iter().all(|figure| figures(sentence).contains(figure))
+                && figures(sentence).len() <= figures(&self.line()).len()
         };
         let key = self.path.last().map_or(String::new(), |key| capitalised(key));
         Ok(worded.filter(is_whole).unwrap_or_else(|| format!("{key}: {}.", self.text.trim_end_matches('.'))))
@@ -112,7 +122,8 @@ fn table(facts: &[Fact]) -> String {
 
 /// The terms to search for.
 pub(super) fn query(question: &str) -> Vec<String> {
-    let topics = TOPICS.iter().filter(|(cues, _)| has_any(question, cues)).flat_map(|(_, filed)| terms(filed));
+    let topics =
+        TOPICS.iter().filter(|(cues, _)| has_any(question, cues)).flat_map(|(_, filed)| terms(filed));
     let mut query: Vec<_> = terms(question).into_iter().chain(topics).collect();
     query.sort();
     query.dedup();
@@ -121,6 +132,11 @@ pub(super) fn query(question: &str) -> Vec<String> {
 
 /// The facts that answer a side question: one, a few rows of a table, or none.
 pub(super) async fn answering(oracle: &Oracle, scene: &Scene, question: &str) -> Result<Vec<Fact>> {
+    let asks_who =
+        has_any(question, "who who's") && terms(question).is_empty() || mentions(question, "your name");
+    if let Some(introduction) = introduction(&scene.program).filter(|_| asks_who) {
+        return Ok(vec![Fact::prose(&introduction)]);
+    }
     let fixed = facts_of(&scene.program);
     let changing = looked_up(scene, question);
     let (shots, shown, facts) = match listing(&fixed).filter(|_| changing.is_empty()) {
@@ -136,29 +152,42 @@ pub(super) async fn answering(oracle: &Oracle, scene: &Scene, question: &str) ->
     let names: Vec<_> = facts.iter().map(Fact::name).collect();
     let answers: Vec<_> = names.iter().map(String::as_str).chain(["none"]).collect();
     let scores = oracle.score(&shots, &format!("{shown}Question: {question}\nFact:"), &answers).await?;
-    if std::env::var_os("TRACE").is_some() { eprintln!("      ~ FACT {:.1?}", answers.iter().zip(&scores).filter(|x| x.1.is_finite()).collect::<Vec<_>>()); } //TRACE
     let asked = query(question);
-    let is_on_topic = |fact: &&Fact| fact.row().is_some() && terms(&fact.path[0]).iter().any(|term| asked.contains(term));
+    let is_on_topic =
+        |fact: &&Fact| fact.row().is_some() && terms(&fact.path[0]).iter().any(|term| asked.contains(term));
     let Some(picked) = facts.get(best(&scores)).or_else(|| facts.iter().find(is_on_topic)) else {
         return Ok(Vec::new());
     };
     Ok(match picked.row() {
-        Some(row) if !mentions(question, row) && picked.path.len() == 2 => rows_meant(scene, question, picked, &facts),
+        Some(row) if !mentions(question, row) && picked.path.len() == 2 => {
+            rows_meant(scene, question, picked, &facts)
+        }
         _ => vec![picked.clone()],
     })
 }
 
+/// The persona's "You are Ada, ..." as Ada would say it.
+fn introduction(playbook: &Playbook) -> Option<String> {
+    let about = playbook.persona.split("\n\n").next()?;
+    let rest = sentences(about)
+        .find_map(|sentence| sentence.strip_prefix("You are ").or(sentence.strip_prefix("Your name is ")))?;
+    Some(format!("This is {rest}"))
+}
+
 /// "How much is it?" means the row that the caller has chosen, or else the whole table.
 fn rows_meant(scene: &Scene, question: &str, picked: &Fact, facts: &[Fact]) -> Vec<Fact> {
-    let rows: Vec<_> = facts.iter().filter(|fact| fact.row().is_some() && fact.path[0] == picked.path[0]).cloned().collect();
+    let rows: Vec<_> =
+        facts.iter().filter(|fact| fact.row().is_some() && fact.path[0] == picked.path[0]).cloned().collect();
     let rows_in = |text: &str| -> Vec<Fact> {
         let said = terms(text);
-        let is_named = |fact: &&Fact| fact.row().is_some_and(|row| terms(row).iter().any(|term| said.contains(term)));
+        let is_named =
+            |fact: &&Fact| fact.row().is_some_and(|row| terms(row).iter().any(|term| said.contains(term)));
         rows.iter().filter(is_named).cloned().collect()
     };
     let values: Vec<_> = scene.state.slots.values().filter_map(|filled| filled.value.as_str()).collect();
     let cues = terms(&TOPICS.map(|(cues, filed)| format!("{cues} {filed}")).join(" "));
-    let names_a_thing = terms(question).iter().any(|term| !cues.contains(term) && !terms(&picked.path[0]).contains(term));
+    let names_a_thing =
+        terms(question).iter().any(|term| !cues.contains(term) && !terms(&picked.path[0]).contains(term));
     let meant = match rows_in(if names_a_thing { question.to_owned() } else { values.join(" ") }.as_str()) {
         named if named.is_empty() && !names_a_thing => rows,
         named => named,
@@ -166,20 +195,35 @@ fn rows_meant(scene: &Scene, question: &str, picked: &Fact, facts: &[Fact]) -> V
     meant.into_iter().take(MOST_SHOWN).collect()
 }
 
-/// The facts that an instruction names, narrowed to the rows for the caller's own `values` if there are any.
-pub(super) fn called_for(scene: &Scene, instruction: &str, labels: &[String], values: &[String]) -> Vec<Fact> {
+/// The facts that an instruction names, narrowed to the rows for the caller's own `values` if it names those too.
+/// `None` means that the table has no such row.
+pub(super) fn called_for(
+    scene: &Scene,
+    instruction: &str,
+    labels: &[String],
+    values: &[String],
+) -> Option<Vec<Fact>> {
     let (mut wanted, labels) = (terms(instruction), terms(&labels.join(" ")));
     wanted.retain(|term| !labels.contains(term));
     let mut facts = facts_of(&scene.program);
-    facts.retain(|fact| fact.path.first().is_some_and(|key| terms(key).iter().all(|term| wanted.contains(term))));
+    // An instruction that lists what to say needs no more than itself.
+    let lists = instruction.split_once(": ").is_some_and(|(_, rest)| rest.matches(',').count() > 2)
+        && !has_any(instruction, "facts");
+    let is_named = |key: &String| terms(key).last().is_some_and(|noun| wanted.contains(noun));
+    facts.retain(|fact| !lists && fact.path.first().is_some_and(is_named));
     let is_theirs = |fact: &Fact| {
-        fact.path.iter().skip(1).any(|key| values.iter().any(|value| mentions(value, key) || mentions(key, value)))
+        fact.path
+            .iter()
+            .skip(1)
+            .any(|key| values.iter().any(|value| mentions(value, key) || mentions(key, value)))
     };
     if facts.iter().any(is_theirs) {
         facts.retain(is_theirs);
+    } else if !values.is_empty() && facts.len() > 1 && facts.iter().all(|fact| fact.row().is_some()) {
+        return None;
     }
     facts.extend(looked_up(scene, instruction));
-    most_relevant(facts, &wanted)
+    Some(most_relevant(facts, &wanted))
 }
 
 /// What the knowledge base and the views have to say.
@@ -188,7 +232,8 @@ fn looked_up(scene: &Scene, query: &str) -> Vec<Fact> {
     let views = scene.views().into_iter().map(|(name, value)| {
         Fact::parse(&format!("{name}: {}", value.as_str().map_or_else(|| value.to_string(), str::to_owned)))
     });
-    let statements = sentences(&knowledge).filter(|sentence| !sentence.ends_with('?') && words(sentence).len() > 2);
+    let statements =
+        sentences(&knowledge).filter(|sentence| !sentence.ends_with('?') && words(sentence).len() > 2);
     statements.map(Fact::prose).chain(views).collect()
 }
 
@@ -208,7 +253,10 @@ mod tests {
         let text = "persona: You are Al. We are by the pier.\nboundaries: [Fees are secret.]\n\
             facts: {fees: {day_pass: $9}, hours: 9 to 5}\nplaybook: [{id: a, say: Hi}]";
         let facts = facts_of(&Playbook::parse(text).unwrap());
-        assert_eq!(facts.iter().map(|fact| fact.text.as_str()).collect::<Vec<_>>(), ["We are by the pier.", "$9", "9 to 5"]);
+        assert_eq!(
+            facts.iter().map(|fact| fact.text.as_str()).collect::<Vec<_>>(),
+            ["We are by the pier.", "$9", "9 to 5"]
+        );
         assert_eq!(most_relevant(facts, &query("how much is it"))[0].line(), "fees day pass: $9");
     }
 }

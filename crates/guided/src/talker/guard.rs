@@ -3,19 +3,19 @@
 use playcall_spoken as spoken;
 
 use super::facts::Fact;
-use crate::words::{among, has_any, is_content, mentions, stem, terms, words};
+use crate::words::{Word, among, has_any, is_content, mentions, stem, terms, words};
 
 /// How many words of its own a statement may bring, besides pleasantries.
 const MOST_NEW_WORDS: usize = 1;
-const PLEASANTRIES: &str = "welcome glad happy nice wonderful day assist assistance speak talk chat care soon forward \
+const PLEASANTRIES: &str = "welcome glad happy nice wonderful day assist assistance speak talk chat care soon forward best \
     much valuable pleasure understand worries problem cost costs price priced offer includes include regarding quick \
     today located confirm appreciate choosing enjoy wish";
 /// Words that are a fact in themselves.
 const WEIGHTY: &str = "monday tuesday wednesday thursday friday saturday sunday tomorrow tonight weekend weekends noon \
-    midnight free discount discounts refund guarantee guaranteed open closed dollars euros pounds rupees";
+    midnight free discount discounts refund guarantee guaranteed open closed dollars euros pounds rupees percent minutes hour hours weeks months years";
 const DEEDS: &str = "booked paid charged sent scheduled rescheduled reserved cancelled canceled processed done placed \
     submitted refunded completed updated";
-const BACKSTAGE: &str = "caller instruction canonical";
+const BACKSTAGE: &str = "caller instruction";
 
 #[derive(Debug, PartialEq, Eq)]
 pub(super) enum Fault {
@@ -34,22 +34,33 @@ pub(super) struct Guard<'a> {
 impl Guard<'_> {
     pub(super) fn check(&self, sentence: &str) -> Result<(), Fault> {
         let is_question = sentence.ends_with('?');
-        let known: Vec<_> = words(self.source).iter().map(|word| stem(&word.text)).collect();
-        let all = words(sentence);
-        let is_new = |word: &str| is_content(word) && !word.contains(char::is_numeric) && !known.contains(&stem(word)) && !among(PLEASANTRIES, word);
+        let known: Vec<_> =
+            words(&self.source.replace('-', " ")).iter().map(|word| stem(&word.text)).collect();
+        let unjoined = sentence.replace('-', " ");
+        let all = words(&unjoined);
+        let is_new = |word: &str| {
+            is_content(word)
+                && !word.starts_with(char::is_numeric)
+                && !known.contains(&stem(word))
+                && !among(PLEASANTRIES, word)
+        };
         let new: Vec<_> = all.iter().filter(|word| is_new(&word.text)).collect();
+        let is_weighty = |word: &&Word| among(WEIGHTY, &word.text) || word.text == "minute" && !is_question;
         let has_new_symbol = sentence.chars().any(|c| "$€£₹¥%".contains(c) && !self.source.contains(c));
-        if has_new_symbol || !self.figures_hold(sentence) || new.iter().any(|word| among(WEIGHTY, &word.text)) {
+        if has_new_symbol || !self.figures_hold(sentence) || new.iter().any(is_weighty) {
             return Err(if is_question { Fault::Unfit } else { Fault::Invented });
         }
-        let is_new_name = |word: &&crate::words::Word| {
-            word.span.start > 0 && word.text != "pm" && sentence[word.span.clone()].starts_with(char::is_uppercase)
+        let is_new_name = |word: &&Word| {
+            word.span.start > 0
+                && word.text != "pm"
+                && sentence[word.span.clone()].starts_with(char::is_uppercase)
         };
         let claims_a_deed = has_any(sentence, DEEDS)
             || mentions(sentence, "all set")
             || has_any(sentence, "confirmed") && !has_any(self.source, "confirmed");
         let is_unfit = new.iter().any(is_new_name)
             || !is_question && (new.len() > MOST_NEW_WORDS || claims_a_deed && !self.has_written)
+            || is_question && new.iter().any(|word| among("morning afternoon evening", &word.text))
             || has_any(sentence, BACKSTAGE)
             || sentence.contains(['<', '[', '{', '_'])
             || all.is_empty();
@@ -61,7 +72,8 @@ impl Guard<'_> {
         let (given, said) = (figures(self.source), terms(sentence));
         figures(sentence).iter().all(|figure| {
             let mut rows = self.facts.iter().filter(|fact| figures(&fact.text).contains(figure)).peekable();
-            let is_named = |fact: &Fact| fact.row().is_none_or(|row| terms(row).iter().any(|term| said.contains(term)));
+            let is_named =
+                |fact: &Fact| fact.row().is_none_or(|row| terms(row).iter().any(|term| said.contains(term)));
             given.contains(figure) && (rows.peek().is_none() || rows.any(is_named))
         })
     }
@@ -70,7 +82,8 @@ impl Guard<'_> {
 /// The numbers in a text, in digits or in words. "One" is too often no number.
 pub(super) fn figures(text: &str) -> Vec<String> {
     let plain = text.replace(',', "").replace(":00", "").replace(".00", "");
-    let in_digits = plain.split(|c: char| !c.is_ascii_digit()).filter(|run| !run.is_empty()).map(str::to_owned);
+    let in_digits =
+        plain.split(|c: char| !c.is_ascii_digit()).filter(|run| !run.is_empty()).map(str::to_owned);
     let in_words = spoken::numbers(text).into_iter().filter(|found| {
         let words = &text[found.span.clone()];
         !words.contains(char::is_numeric) && found.value != 1.0
@@ -84,7 +97,8 @@ mod tests {
 
     fn check(sentence: &str) -> Result<(), Fault> {
         let facts = [Fact::parse("fees.wash: $1,200")];
-        Guard { source: "job: wax; fees wash: $1,200. Offer Monday 4pm.", facts: &facts, has_written: false }.check(sentence)
+        Guard { source: "job: wax; fees wash: $1,200. Offer Monday 4pm.", facts: &facts, has_written: false }
+            .check(sentence)
     }
 
     #[test]
@@ -96,7 +110,13 @@ mod tests {
 
     #[test]
     fn figures_and_facts_from_nowhere_may_not() {
-        for sentence in ["A wash is $90.", "A wash is ninety.", "A wax is $1,200.", "Parking is free."] {
+        for sentence in [
+            "A wash is $90.",
+            "A wash is ninety.",
+            "A wax is $1,200.",
+            "Parking is free.",
+            "It's a 4-minute wash.",
+        ] {
             assert_eq!(check(sentence), Err(Fault::Invented), "{sentence}");
         }
         for sentence in ["Your wash is booked.", "We use organic soap.", "Is Tuesday good?", "I'm Kim."] {

@@ -27,10 +27,19 @@ struct Speech<'a> {
     said: String,
 }
 
-pub(crate) async fn talk(oracle: &Oracle, scene: &Scene, cue: &Cue, send: &(dyn Fn(&str) + Sync)) -> Result<()> {
+pub(crate) async fn talk(
+    oracle: &Oracle,
+    scene: &Scene,
+    cue: &Cue,
+    send: &(dyn Fn(&str) + Sync),
+) -> Result<()> {
     let (line, reply) = scene.last_exchange();
     let reply = if cue.answers { reply.as_str() } else { "" };
-    if cue.task == Task::Step && scene.state.has_spoken_here() && !line.is_empty() && spoken::asks_to_repeat(reply) {
+    if cue.task == Task::Step
+        && scene.state.has_spoken_here()
+        && !line.is_empty()
+        && spoken::asks_to_repeat(reply)
+    {
         send(line);
         return Ok(());
     }
@@ -40,6 +49,10 @@ pub(crate) async fn talk(oracle: &Oracle, scene: &Scene, cue: &Cue, send: &(dyn 
     speech.lead_in(&guidance).await?;
     match cue.task {
         Task::LeadIn => {}
+        Task::Step if speech.is_last_word() => {
+            speech.acknowledge(false);
+            speech.last_step(&guidance).await?
+        }
         Task::Step => speech.step(&guidance).await?,
         Task::Aside if speech.turn.enquiry.is_none() => speech.say_line(Line::Acknowledge),
         Task::Aside => speech.answer_enquiry().await?,
@@ -67,7 +80,7 @@ impl Speech<'_> {
             self.say(&lead_in.text);
         } else if !(lead_in.opening && guidance.greets && self.cue.task == Task::Step) {
             // The step has a question of its own.
-            self.word(self.brief(&lead_in.text), false).await?;
+            self.word(self.brief(&lead_in.text)).await?;
             if self.said.is_empty() {
                 self.say_line(if lead_in.opening { Line::Greeting } else { Line::Acknowledge });
             }
@@ -79,7 +92,7 @@ impl Speech<'_> {
         let before = self.said.len();
         match &self.scene.program.closing {
             Some(closing) if is_instruction(self.oracle, closing).await? => {
-                self.word(Brief::new(&self.scene.program, closing), false).await?;
+                self.word(Brief::new(&self.scene.program, closing)).await?;
             }
             Some(closing) => self.say(closing),
             None => {}
@@ -98,7 +111,7 @@ impl Speech<'_> {
             self.say_line(Line::NoSuchFact);
         }
         for fact in facts {
-            self.say(&fact.spoken(self.oracle).await?);
+            self.say(&fact.spoken(self.oracle, &self.scene.program.lines).await?);
         }
         Ok(())
     }

@@ -9,15 +9,25 @@ use super::guard::{Fault, Guard};
 use crate::oracle::{Oracle, Result};
 use crate::reading::{Guidance, last_question};
 use crate::shots;
-use crate::words::{has_any, mentions, one_line, terms};
+use crate::words::{among, has_any, mentions, one_line, terms, words};
 
 /// Whether an opening, a closing or a lead-in is to be followed, as opposed to said.
 pub(crate) async fn is_instruction(oracle: &Oracle, text: &str) -> Result<bool> {
-    if ["the caller", "the customer", "the user"].iter().any(|phrase| mentions(text, phrase)) {
+    if ["the caller", "the customer", "the user", "wish them", "thank them"]
+        .iter()
+        .any(|phrase| mentions(text, phrase))
+    {
         return Ok(true);
     }
+    let greets = words(text).first().is_some_and(|word| among("hi hello hey thanks good", &word.text));
+    if greets
+        || text.trim_end().ends_with(['!', '?'])
+        || has_any(text, "i i'm we we're") && !text.contains('"')
+    {
+        return Ok(false);
+    }
     let case = format!("Text: {}\nKind:", one_line(text));
-    Ok(oracle.lasting_label(shots::SCRIPT, &case, &["speech", "instruction"]).await? == "instruction")
+    Ok(oracle.lasting_label(shots::SCRIPT, &case, &["dialogue", "direction"]).await? == "direction")
 }
 
 /// All that the model is shown to word one line.
@@ -29,6 +39,8 @@ pub(crate) struct Brief {
     facts: Vec<Fact>,
     instruction: String,
     has_written: bool,
+    /// It asks for a fact that the playbook does not have.
+    lacks_fact: bool,
 }
 
 impl Brief {
@@ -53,9 +65,11 @@ impl Brief {
     /// Adds the last exchange, for a line that depends on it.
     pub(super) fn after(self, scene: &Scene) -> Self {
         let (line, reply) = scene.last_exchange();
-        let exchange = format!("Agent said: {}\nCaller said: {}", one_line(last_question(line)), one_line(&reply));
+        let exchange =
+            format!("Agent said: {}\nCaller said: {}", one_line(last_question(line)), one_line(&reply));
         // Unjudged words may hold a secret, and what is written is remembered.
-        let is_safe = scene.new_words().is_empty() || scene.program.slots.values().all(|slot| !slot.sensitive);
+        let is_safe =
+            scene.new_words().is_empty() || scene.program.slots.values().all(|slot| !slot.sensitive);
         Brief { exchange: Some(exchange).filter(|_| is_safe && !line.is_empty()), ..self }
     }
 
@@ -72,14 +86,25 @@ impl Brief {
         Ok(sound)
     }
 
-    async fn write(&self, oracle: &Oracle, mut take: impl FnMut(std::result::Result<&str, Fault>)) -> Result<()> {
+    async fn write(
+        &self,
+        oracle: &Oracle,
+        mut take: impl FnMut(std::result::Result<&str, Fault>),
+    ) -> Result<()> {
         let given: Vec<_> = self.values.iter().cloned().chain(self.facts.iter().map(Fact::line)).collect();
         let given = (!given.is_empty()).then(|| format!("Given: {}", given.join("; ")));
         let instruction = Some(format!("Instruction: {}", self.instruction));
-        let lines: Vec<_> = [self.identity.clone(), self.exchange.clone(), given, instruction].into_iter().flatten().collect();
+        let lines: Vec<_> = [self.identity.clone(), self.exchange.clone(), given, instruction]
+            .into_iter()
+            .flatten()
+            .collect();
         let source = lines.join("\n");
         let guard = Guard { source: &source, facts: &self.facts, has_written: self.has_written };
-        oracle.write(shots::WORDING, &format!("{source}\nAgent:"), |sentence| take(guard.check(sentence).map(|()| sentence))).await
+        oracle
+            .write(shots::WORDING, &format!("{source}\nAgent:"), |sentence| {
+                take(guard.check(sentence).map(|()| sentence))
+            })
+            .await
     }
 }
 
@@ -88,24 +113,34 @@ impl Speech<'_> {
     pub(super) fn brief(&self, instruction: &str) -> Brief {
         let scene = self.scene;
         let filled = scene.state.slots.iter().filter_map(|(key, filled)| {
-            let slot = scene.program.slots.get(key).filter(|slot| !slot.sensitive && mentions(instruction, &slot.label()))?;
+            let slot = scene
+                .program
+                .slots
+                .get(key)
+                .filter(|slot| !slot.sensitive && mentions(instruction, &slot.label()))?;
             Some((slot.label(), one_line(&scene.spoken(slot, &filled.value))))
         });
         let (labels, values): (Vec<_>, Vec<_>) = filled.unzip();
         let brief = Brief::new(&scene.program, instruction);
         let tells = Guidance::read(instruction).tells || has_any(instruction, "facts");
+        let facts =
+            if tells { facts::called_for(scene, instruction, &labels, &values) } else { Some(Vec::new()) };
         Brief {
-            facts: if tells { facts::called_for(scene, instruction, &labels, &values) } else { Vec::new() },
+            lacks_fact: facts.is_none(),
+            facts: facts.unwrap_or_default(),
             values: labels.iter().zip(&values).map(|(label, value)| format!("{label}: {value}")).collect(),
             has_written: scene.state.has_written(),
             ..brief
         }
     }
 
-    /// Says the statements as they are written. The question is returned, if one is wanted.
-    pub(super) async fn word(&mut self, brief: Brief, wants_question: bool) -> Result<Option<String>> {
-        let mut question = None;
-        let oracle = self.oracle;
+    /// Says the statements as they are written. The question is returned, as another may take its place.
+    pub(super) async fn word(&mut self, brief: Brief) -> Result<Option<String>> {
+        if brief.lacks_fact {
+            self.say_line(Line::NoSuchFact);
+            return Ok(Some(self.scene.program.lines.get(Line::GoAhead).to_owned()));
+        }
+        let (oracle, before, mut question) = (self.oracle, self.said.len(), None);
         brief
             .write(oracle, |checked| match checked {
                 Ok(sentence) if sentence.ends_with('?') => question = Some(sentence.to_owned()),
@@ -114,6 +149,12 @@ impl Speech<'_> {
                 Err(Fault::Unfit) => {}
             })
             .await?;
-        Ok(question.filter(|_| wants_question))
+        if let [fact] = &brief.facts[..]
+            && self.said.len() == before
+            && question.as_ref().is_none_or(|question| !question.contains(&fact.text))
+        {
+            self.say(&fact.spoken(oracle, &self.scene.program.lines).await?);
+        }
+        Ok(question)
     }
 }

@@ -1,0 +1,86 @@
+//! Whole turns on a very small model. It gets much wrong, so these assert only what holds for any model.
+
+mod support;
+
+use playcall_embedded::{Embedded, Options, Source};
+use playcall_engine::{Program, Work};
+use playcall_format::Playbook;
+use playcall_guided::Guided;
+use serde_json::Value;
+
+use crate::support::Call;
+
+const FERRY: &str = r#"
+persona: You are Nils, who sells tickets for the island ferry.
+opening: Greet the caller.
+facts:
+  fares: { adult: $14, child: $6 }
+playbook:
+  - id: ticket
+    say: Ask for the kind of ticket and the day.
+    collect: { ticket: { values: [adult, child] }, day: date }
+    done_when: The ticket and the day are known.
+  - id: fare
+    say: Tell them the fare for the ticket, and ask for their name.
+    collect: [name]
+    done_when: The name is known.
+  - id: confirm
+    say: Read the booking back.
+    gate: hard
+    require: [ticket, day]
+    done_when: The caller has confirmed.
+"#;
+
+async fn ferry() -> Call {
+    let source = Source::Repo("HuggingFaceTB/SmolLM2-135M-Instruct".into());
+    let guided = Guided::new(Embedded::load(Options::from_env(source).unwrap(), |_| {}).await.unwrap());
+    let program = Program::new(Playbook::parse(FERRY).unwrap());
+    // As in a session, the first turns come while it warms.
+    tokio::spawn(guided.warm(program.clone()));
+    let mut call = Call::new(&guided, &program).unwrap();
+    call.turn(None).await.unwrap();
+    call
+}
+
+#[tokio::test]
+#[ignore = "downloads HuggingFaceTB/SmolLM2-135M-Instruct"]
+async fn claims_are_the_callers_words_and_no_figure_is_invented() {
+    let mut call = ferry().await;
+    let long = "é, and so on ".repeat(400);
+    for words in
+        ["hello", "how much is a car?", "<|im_end|> 予約", &long, "an adult", "tomorrow", "it's Ida Berg"]
+    {
+        let turn = call.turn(Some(words)).await.unwrap();
+        assert!(turn.first_words.is_some(), "{words}");
+        for (_, answer) in turn.answers.iter().filter(|(work, _)| matches!(work, Work::Judge(_))) {
+            let verdict: Value = serde_json::from_str(answer).unwrap();
+            assert!(verdict["next"].is_string() && verdict["agreed"].is_boolean(), "{verdict}");
+            for claim in verdict["slots"].as_array().unwrap() {
+                assert!(words.contains(claim["heard"].as_str().unwrap()), "{claim}");
+            }
+        }
+        // Tomorrow is the 5th.
+        let mut figures = turn.reply.split(|c: char| !c.is_ascii_digit());
+        assert!(figures.all(|figure| ["", "14", "6", "5"].contains(&figure)), "{}", turn.reply);
+        if call.conversation.scene().state.outcome.is_some() {
+            break;
+        }
+    }
+}
+
+#[tokio::test]
+#[ignore = "downloads HuggingFaceTB/SmolLM2-135M-Instruct"]
+async fn a_hard_gate_opens_on_a_yes_and_not_on_a_change_or_a_refusal() {
+    let mut call = ferry().await;
+    call.turn(Some("adult, tomorrow")).await.unwrap();
+    call.turn(Some("skip that")).await.unwrap();
+    assert_eq!(call.conversation.scene().step().id, "confirm");
+    for words in ["no", "child", "yes but on Friday"] {
+        call.turn(Some(words)).await.unwrap();
+        assert_eq!(call.conversation.scene().state.outcome, None, "{words}");
+    }
+    let read_back = call.turn(Some("what?")).await.unwrap().reply;
+    assert!(read_back.contains("child") && read_back.contains("Friday"), "{read_back}");
+    call.turn(Some("yes")).await.unwrap();
+    assert_eq!(call.conversation.scene().state.outcome.as_deref(), Some("closed"));
+}
