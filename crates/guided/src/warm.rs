@@ -35,6 +35,7 @@ pub(crate) async fn warm(oracle: &Oracle, playbook: &Playbook) -> Result<()> {
         None if facts.is_empty() && playbook.knowledge.is_none() => {}
         None => read(oracle, shots::FACT).await?,
     }
+    read(oracle, shots::NEXT).await?;
     for step in steps {
         prepare_step(oracle, playbook, step).await?;
     }

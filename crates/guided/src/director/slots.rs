@@ -20,6 +20,8 @@ const POSSIBLE_BAR: f32 = -1.0;
 const UNLIKELY_BAR: f32 = 1.0;
 /// Words that one of the step's own slots takes by this much are not offered to other steps' slots.
 const SURE: f32 = 2.5;
+/// Where slots compete for words, what it counts that the caller named one.
+const NAMED: f32 = 3.0;
 const MOST_MEMBERS_SHOWN: usize = 12;
 /// A longer value is a description, which may hold news of its own.
 const MOST_PLAIN_WORDS: usize = 3;
@@ -118,7 +120,8 @@ impl<'a> Hearing<'a> {
             bids.extend(self.bid_on_words(slot, &spoken_for).await?);
         }
         while !bids.is_empty() {
-            let leads: Vec<_> = bids.iter().map(|bid| bid.odds - bid.bar).collect();
+            let lead = |bid: &Bid| bid.odds - bid.bar + if self.is_named(bid.slot) { NAMED } else { 0.0 };
+            let leads: Vec<_> = bids.iter().map(lead).collect();
             let Bid { slot, candidate, .. } = bids.remove(best(&leads));
             if values.taken.iter().any(|span| overlap(span, &candidate.span)) {
                 bids.extend(self.bid_on_words(slot, &values.taken).await?);

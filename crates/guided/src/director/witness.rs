@@ -1,4 +1,4 @@
-//! The second witness. It is asked in chat form, with no examples, so that it errs differently from the verdict.
+//! The second witness. It is never asked what the verdict was asked, so that the two err differently.
 
 use playcall_embedded::Prompt;
 use playcall_engine::{Exit, Moment, Question, Scene, Way};
@@ -6,35 +6,45 @@ use playcall_spoken::{self as spoken, Assent};
 
 use crate::oracle::{Oracle, Result};
 use crate::reading::{Needs, Turn, last_question};
+use crate::shots;
 use crate::words::{has_any, one_line};
 
+/// By how much, in nats, a move must beat each other one.
+const PROCEED_BAR: f32 = 2.0;
+const GOODBYE_BAR: f32 = 1.0;
 const SYSTEM: &str = "You check what a caller said on the phone. Answer in JSON.";
 const HEDGING: &str = "if unless except although maybe perhaps probably might later unsure";
 
 pub(crate) async fn witness(oracle: &Oracle, scene: &Scene, question: &Question) -> Result<bool> {
     let (line, reply) = scene.last_exchange();
-    let (asked, key) = match question {
-        Question::Agreed if has_reservations(&reply) => return Ok(false),
-        Question::Agreed => ("Did the caller agree, with no change?".to_owned(), "agreed"),
-        Question::Holds(condition) => {
-            let is_own = |exit: &Exit| matches!(exit.way, Way::Rule(_)) && exit.when == condition;
-            let needs =
-                scene.exits(Moment::Words).iter().any(is_own).then(|| Needs::of(scene.step(), condition));
-            let is_goodbye = |exit: &Exit| exit.name == "goodbye" && exit.when == condition;
-            match needs {
-                None if scene.exits(Moment::Words).iter().any(is_goodbye) => {
-                    ("Is the caller giving up or leaving?".to_owned(), "leaving")
-                }
-                Some(Needs::Slots) => return Ok(scene.wanted(scene.state.step()).all(|slot| !slot.required)),
-                Some(Needs::Agreement) if has_reservations(&reply) => return Ok(false),
-                _ => (format!("Is this so? {}", one_line(condition)), "answer"),
-            }
-        }
+    let exchange = format!("Agent: {}\nCaller: {}", one_line(last_question(line)), one_line(&reply));
+    let agrees = async || {
+        Ok(!has_reservations(&reply) && lead_of_move(oracle, &exchange, "proceed").await? > PROCEED_BAR)
     };
-    let case = format!("Agent: {}\nCaller: {}\n\n{asked}", one_line(last_question(line)), one_line(&reply));
-    let prompt = Prompt::new().system(SYSTEM).user(&case).reply().text(&format!("{{\"{key}\":"));
-    let scores = oracle.model.score(&prompt, [" true", " false"]).await?;
-    Ok(scores[0] > scores[1])
+    let Question::Holds(condition) = question else { return agrees().await };
+    let exits = scene.exits(Moment::Words);
+    let is_about = |kind: fn(&Exit) -> bool| exits.iter().any(|exit| exit.when == condition && kind(exit));
+    if is_about(|exit| exit.name == "goodbye") {
+        return Ok(lead_of_move(oracle, &exchange, "goodbye").await? > GOODBYE_BAR);
+    }
+    match is_about(|exit| matches!(exit.way, Way::Rule(_))).then(|| Needs::of(scene.step(), condition)) {
+        Some(Needs::Slots) => Ok(scene.wanted(scene.state.step()).all(|slot| !slot.required)),
+        Some(Needs::Agreement) => Ok(spoken::assent(&reply) == Assent::Yes || agrees().await?),
+        _ => {
+            let case = format!("{exchange}\n\nIs this so? {}", one_line(condition));
+            let prompt = Prompt::new().system(SYSTEM).user(&case).reply().text("{\"answer\":");
+            let scores = oracle.model.score(&prompt, [" true", " false"]).await?;
+            Ok(scores[0] > scores[1])
+        }
+    }
+}
+
+/// How much likelier the model finds this move of the agent's than any other.
+async fn lead_of_move(oracle: &Oracle, exchange: &str, next: &str) -> Result<f32> {
+    let mut moves = ["proceed", "wait", "goodbye"];
+    moves.sort_by_key(|other| *other != next);
+    let scores = oracle.score_labels(shots::NEXT, &format!("{exchange}\nNext:"), &moves).await?;
+    Ok(scores[0] - scores[1].max(scores[2]))
 }
 
 /// Whether the reply refuses, changes, asks or hedges. No model is needed to doubt that.

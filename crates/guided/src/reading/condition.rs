@@ -39,7 +39,7 @@ impl Needs {
         match () {
             _ if !collects && has_any(condition, "heard") => Needs::Telling,
             _ if has_any(condition, AGREEING) => Needs::Agreement,
-            _ if collects && (says_no_more || is_told || has_any(condition, CAPTURING) && !sets_a_bar) => {
+            _ if collects && (says_no_more || (is_told || has_any(condition, CAPTURING)) && !sets_a_bar) => {
                 Needs::Slots
             }
             _ if is_told || has_any(condition, "purpose") && says_no_more => Needs::Telling,

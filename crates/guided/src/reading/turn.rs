@@ -57,6 +57,11 @@ impl Turn {
         Ok(match spoken::assent(&self.stated) {
             Assent::Yes => Some(true),
             Assent::No => Some(false),
+            Assent::Unclear
+                if spoken::is_farewell(&self.text) && self.opens_with_yes() && !self.corrects() =>
+            {
+                Some(true)
+            }
             Assent::Unclear if self.is_bare() && !has_any(&self.stated, "yes yeah yep ok okay") => None,
             Assent::Unclear => {
                 let case = format!("Reply: {}\nLabel:", one_line(&self.stated));
@@ -65,13 +70,8 @@ impl Turn {
                 let likeliest = best(&scores);
                 let is_sure =
                     scores[likeliest].exp() > SURE * scores.iter().map(|score| score.exp()).sum::<f32>();
-                let opens_with_yes = || {
-                    let starts =
-                        words(&self.stated).into_iter().take(4).map(|word| &self.stated[..word.span.end]);
-                    starts.map(spoken::assent).any(|assent| assent == Assent::Yes)
-                };
                 match labels[likeliest] {
-                    "yes" if (is_sure || opens_with_yes()) && !self.corrects() => Some(true),
+                    "yes" if (is_sure || self.opens_with_yes()) && !self.corrects() => Some(true),
                     "no" if is_sure => Some(false),
                     _ => None,
                 }
@@ -79,9 +79,17 @@ impl Turn {
         })
     }
 
+    fn opens_with_yes(&self) -> bool {
+        let starts = words(&self.stated).into_iter().take(4).map(|word| &self.stated[..word.span.end]);
+        starts.map(spoken::assent).any(|assent| assent == Assent::Yes)
+    }
+
     /// Whether it states nothing but greetings, fillers, yes or no.
     pub(crate) fn is_bare(&self) -> bool {
-        words(&self.stated).iter().all(|word| is_filler(&word.text))
+        let greets = |word: &str| {
+            among("morning afternoon evening", word) && mentions(&self.stated, &format!("good {word}"))
+        };
+        words(&self.stated).iter().all(|word| is_filler(&word.text) || greets(&word.text))
     }
 }
 

@@ -6,6 +6,8 @@
 pub(crate) const SLOT: &str = include_str!("slot.txt");
 /// How a reply takes a read-back, an offer or a yes-or-no question.
 pub(crate) const REPLY: &str = include_str!("reply.txt");
+/// What the agent should do after a reply, for the second witness.
+pub(crate) const NEXT: &str = include_str!("next.txt");
 /// Whether a prose condition holds.
 pub(crate) const CONDITION: &str = include_str!("condition.txt");
 /// Whether a question asks for information or for something to be done.
