@@ -26,5 +26,5 @@ pub use prompt::Prompt;
 pub use scene::Scene;
 pub use speech::sentences;
 pub use state::{Filled, Speaker, State, Utterance};
-pub use vault::Vault;
+pub use vault::{Scrubber, Vault};
 pub use verdict::{Claim, Verdict};

@@ -37,16 +37,16 @@ impl Vault {
 }
 
 /// Masks secrets in text and data.
-pub(crate) struct Scrubber<'a>(Vec<&'a str>);
+pub struct Scrubber<'a>(Vec<&'a str>);
 
 impl<'a> Scrubber<'a> {
-    pub(crate) fn new(secrets: impl Iterator<Item = &'a String>) -> Self {
+    pub fn new(secrets: impl Iterator<Item = &'a String>) -> Self {
         let mut secrets: Vec<_> = secrets.map(String::as_str).filter(|secret| secret.len() >= 3).collect();
         secrets.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
         Scrubber(secrets)
     }
 
-    pub(crate) fn text(&self, text: &str) -> String {
+    pub fn text(&self, text: &str) -> String {
         self.0.iter().fold(text.to_owned(), |text, secret| {
             let (mut masked, mut copied) = (String::new(), 0);
             for (at, _) in text.match_indices(secret) {
@@ -62,7 +62,7 @@ impl<'a> Scrubber<'a> {
         })
     }
 
-    pub(crate) fn data(&self, data: &Value) -> Value {
+    pub fn data(&self, data: &Value) -> Value {
         match data {
             Value::String(text) => self.text(text).into(),
             Value::Number(number) if self.0.contains(&number.to_string().as_str()) => MASK.into(),

@@ -9,6 +9,7 @@ mod lint;
 mod load;
 mod lower;
 mod playbook;
+pub mod plays;
 mod read;
 mod search;
 mod slot;

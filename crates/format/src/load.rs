@@ -8,7 +8,7 @@ use std::path::Path;
 use crate::diagnostic::Report;
 use crate::{Diagnostic, Playbook, Severity, lower, read};
 
-const MAX_FILE_BYTES: usize = 8 << 20;
+pub(crate) const MAX_FILE_BYTES: usize = 8 << 20;
 
 /// What reading a file found.
 #[derive(Debug)]
@@ -40,6 +40,15 @@ pub fn check(file: &str, text: &str) -> Checked {
 
 /// [`check`] on a file.
 pub fn check_file(path: &Path) -> Result<Checked, LoadError> {
+    match read_text(path) {
+        Ok(text) => Ok(check(&path.display().to_string(), &text)),
+        Err(LoadError::Invalid(diagnostics)) => Ok(Checked { playbook: None, diagnostics }),
+        Err(unreadable) => Err(unreadable),
+    }
+}
+
+/// A file's text, or just enough of it to show that it is too large.
+pub(crate) fn read_text(path: &Path) -> Result<String, LoadError> {
     let file = path.display().to_string();
     let mut bytes = Vec::new();
     // A few bytes past the limit show that the file is too large, byte order mark or not.
@@ -55,9 +64,9 @@ pub fn check_file(path: &Path) -> Result<Checked, LoadError> {
                 "the file is not UTF-8 text",
                 "save it as UTF-8",
             );
-            Ok(Checked { playbook: None, diagnostics: report.finish(&file, &text) })
+            Err(LoadError::Invalid(report.finish(&file, &text)))
         }
-        _ => Ok(check(&file, &text)),
+        _ => Ok(text.into_owned()),
     }
 }
 

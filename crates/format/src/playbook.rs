@@ -39,6 +39,8 @@ pub struct Playbook {
     /// Values for tools. They may hold `${VAR}`.
     pub env: IndexMap<String, String>,
     pub tools: IndexMap<String, Tool>,
+    /// The folder of each tool of `type: play`, relative to this file. Such a tool is served as a function.
+    pub play_tools: IndexMap<String, String>,
     pub pipelines: IndexMap<String, Pipeline>,
     pub handlers: Vec<Handler>,
     pub middleware: Option<Middleware>,

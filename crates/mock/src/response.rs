@@ -53,6 +53,21 @@ impl Response {
         Self::event_stream(opening, pieces, closing)
     }
 
+    /// Streams tool calls as Chat Completions, each one's arguments in two pieces.
+    pub fn calls<'a>(calls: impl IntoIterator<Item = (&'a str, Value)>) -> Self {
+        let frame = |call: Value| format!("data: {}", json!({"choices": [{"delta": {"tool_calls": [call]}}]}));
+        let pieces = calls.into_iter().enumerate().flat_map(|(index, (name, arguments))| {
+            let arguments = arguments.to_string();
+            let (start, rest) = arguments.split_at(arguments.floor_char_boundary(arguments.len() / 2));
+            [
+                frame(json!({"index": index, "id": format!("call_{index}"), "function": {"name": name, "arguments": start}})),
+                frame(json!({"index": index, "function": {"arguments": rest}})),
+            ]
+        });
+        let end = format!("data: {}", json!({"choices": [{"delta": {}, "finish_reason": "tool_calls"}]}));
+        Self::sse(pieces.chain([end, "data: [DONE]".to_owned()]))
+    }
+
     /// Streams `text` as Anthropic Messages, a word a token, with the same usage as [`Response::tokens`].
     pub fn anthropic(text: impl AsRef<str>) -> Self {
         let event = |name: &str, mut body: Value| {

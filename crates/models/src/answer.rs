@@ -43,7 +43,7 @@ impl Answer {
         })
     }
 
-    /// Text, then usage, then `None`. It is safe to cancel.
+    /// Text, then calls, then usage, then `None`. It is safe to cancel.
     pub(crate) async fn next(&mut self) -> Result<Option<Chunk>, Fault> {
         while !self.progress.is_closed {
             let text = match self.frames.next().await {
@@ -70,7 +70,16 @@ impl Answer {
             Some(Stop::TokenLimit) if !self.has_text => {
                 Err(Fault::new(Kind::Starved, "the model used up its tokens before its first word"))
             }
-            Some(_) => Ok(self.progress.usage.take().map(Chunk::Usage)),
+            Some(Stop::TokenLimit) => {
+                self.progress.stop = Some(Stop::Finished);
+                // The last call's arguments may be incomplete.
+                self.progress.calls.take();
+                Ok(Some(Chunk::CutOff))
+            }
+            Some(Stop::Finished) => match self.progress.calls.take() {
+                calls if calls.is_empty() => Ok(self.progress.usage.take().map(Chunk::Usage)),
+                calls => Ok(Some(Chunk::Calls(calls))),
+            },
         }
     }
 

@@ -5,7 +5,7 @@ use futures_util::future::{BoxFuture, join_all};
 use futures_util::{FutureExt, StreamExt, TryFutureExt, TryStreamExt, stream};
 use tokio::time::Instant;
 
-use crate::{Chunk, Model, ModelError, Reply, Request};
+use crate::{Chunk, Model, ModelError, Reply, Request, Tools};
 
 const COOL_DOWN: Duration = Duration::from_secs(30);
 
@@ -33,7 +33,11 @@ impl Model for Chain {
     }
 
     fn stream(&self, request: Request) -> Reply {
-        first_to_answer(self.0.clone(), request).try_flatten_stream().boxed()
+        self.stream_with_tools(request, Tools::default())
+    }
+
+    fn stream_with_tools(&self, request: Request, tools: Tools) -> Reply {
+        first_to_answer(self.0.clone(), request, tools).try_flatten_stream().boxed()
     }
 
     fn warm(&self) -> BoxFuture<'static, ()> {
@@ -41,13 +45,13 @@ impl Model for Chain {
     }
 }
 
-async fn first_to_answer(links: Arc<[Link]>, request: Request) -> Result<Reply, ModelError> {
+async fn first_to_answer(links: Arc<[Link]>, request: Request, tools: Tools) -> Result<Reply, ModelError> {
     let mut order: Vec<_> = (0..links.len()).collect();
     order.sort_by_cached_key(|&index| links[index].is_cooling());
     let mut errors = Vec::new();
     for index in order {
         let link = &links[index];
-        match until_text(link.model.stream(request.clone())).await {
+        match until_text(link.model.stream_with_tools(request.clone(), tools.clone())).await {
             Ok(reply) => {
                 *link.failed_at() = None;
                 return Ok(reply.inspect_err(move |_| links[index].cool_down()).boxed());

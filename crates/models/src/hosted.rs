@@ -14,7 +14,7 @@ use crate::endpoint::Endpoint;
 use crate::fault::{Fault, Kind};
 use crate::http::{root_cause, shared_client};
 use crate::uri::public_address;
-use crate::{Chunk, HostedUri, Model, ModelError, ModelUri, Reply, Request};
+use crate::{Chunk, HostedUri, Model, ModelError, ModelUri, Reply, Request, Tools};
 
 const FIRST_BACKOFF: Duration = Duration::from_millis(100);
 /// Ollama loads a model on its first call, and stops loading if that call is dropped.
@@ -93,9 +93,13 @@ impl Model for Hosted {
     }
 
     fn stream(&self, request: Request) -> Reply {
+        self.stream_with_tools(request, Tools::default())
+    }
+
+    fn stream_with_tools(&self, request: Request, tools: Tools) -> Reply {
         let remote = self.0.clone();
         let reply = async move {
-            let (answer, first) = remote.begin(&request).await.map_err(|fault| remote.explain(fault))?;
+            let (answer, first) = remote.begin(&request, &tools).await.map_err(|fault| remote.explain(fault))?;
             Ok(stream::iter(first.map(Ok)).chain(stream::try_unfold((remote, answer), read_on)))
         };
         reply.try_flatten_stream().boxed()
@@ -137,22 +141,22 @@ async fn read_on((remote, mut answer): Reading) -> Result<Option<(Chunk, Reading
 }
 
 impl Remote {
-    async fn begin(&self, request: &Request) -> Result<Begun, Fault> {
+    async fn begin(&self, request: &Request, tools: &Tools) -> Result<Begun, Fault> {
         let may_be_loading = self.uri.provider == "ollama" && !self.has_answered.load(Relaxed);
         let factor = if may_be_loading { OLLAMA_LOAD_FACTOR } else { 1 };
         let patience = self.options.first_token_timeout.saturating_mul(factor);
-        timeout(patience, self.persist(request, patience))
+        timeout(patience, self.persist(request, tools, patience))
             .await
             .unwrap_or_else(|_| Err(Fault::new(Kind::Final, format!("no answer within {patience:?}"))))
     }
 
     /// Makes attempts until one gives text, or another would not help.
-    async fn persist(&self, request: &Request, patience: Duration) -> Result<Begun, Fault> {
+    async fn persist(&self, request: &Request, tools: &Tools, patience: Duration) -> Result<Begun, Fault> {
         let started = Instant::now();
         let mut negotiation = Negotiation::new(*self.learned(), self.endpoint.wire, request);
         let mut retries = 0;
         loop {
-            let fault = match self.attempt(request, negotiation.dialect).await {
+            let fault = match self.attempt(request, tools, negotiation.dialect).await {
                 Ok(begun) => {
                     self.learned().keep(&negotiation);
                     return Ok(begun);
@@ -182,9 +186,9 @@ impl Remote {
         }
     }
 
-    async fn attempt(&self, request: &Request, dialect: Dialect) -> Result<Begun, Fault> {
+    async fn attempt(&self, request: &Request, tools: &Tools, dialect: Dialect) -> Result<Begun, Fault> {
         let Endpoint { wire, url, headers, .. } = &self.endpoint;
-        let body = wire.encode(&self.uri.model, request, dialect)?;
+        let body = wire.encode(&self.uri.model, request, tools, dialect)?;
         let sent = self.client.post(url.clone()).headers(headers.clone()).body(body).send().await;
         let response = sent.map_err(|error| {
             let kind = if error.is_connect() { Kind::Unreachable } else { Kind::Transient };

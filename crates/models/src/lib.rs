@@ -12,6 +12,7 @@ mod http;
 mod model;
 mod provider;
 mod thinking;
+mod tools;
 mod uri;
 mod wire;
 
@@ -19,4 +20,5 @@ pub use fallback::with_fallbacks;
 pub use hosted::{Options, connect};
 pub use http::http_client_builder;
 pub use model::{Chunk, Message, Model, ModelError, Reply, Request, Role, Schema, Usage};
+pub use tools::{Round, ToolSpec, ToolUse, Tools};
 pub use uri::{HostedUri, ModelUri, UriError};

@@ -4,6 +4,8 @@ use futures_util::future::BoxFuture;
 use futures_util::stream::BoxStream;
 use serde::{Deserialize, Serialize};
 
+use crate::{ToolUse, Tools};
+
 /// A language model that streams its answer.
 pub trait Model: Send + Sync {
     /// The URI that names this model, with no credentials in it.
@@ -11,6 +13,19 @@ pub trait Model: Send + Sync {
 
     /// Starts a call when first polled. Dropping the stream cancels it.
     fn stream(&self, request: Request) -> Reply;
+
+    /// [`Model::stream`] for an answer that may call tools. By default, a model can be offered none.
+    fn stream_with_tools(&self, mut request: Request, tools: Tools) -> Reply {
+        if !tools.offered.is_empty() {
+            let refusal = ModelError::Setup(format!("{} cannot call tools", self.name()));
+            return Box::pin(futures_util::stream::iter([Err(refusal)]));
+        }
+        for round in tools.rounds {
+            request.messages.push(Message { role: Role::Assistant, text: round.text });
+            request.messages.push(Message { role: Role::User, text: round.remark.unwrap_or_default() });
+        }
+        self.stream(request)
+    }
 
     /// Does ahead of the first turn what would slow it, such as a TLS handshake. It cannot fail.
     fn warm(&self) -> BoxFuture<'static, ()> {
@@ -31,6 +46,10 @@ pub type Reply = BoxStream<'static, Result<Chunk, ModelError>>;
 #[derive(Debug, Clone, PartialEq)]
 pub enum Chunk {
     Text(String),
+    /// The tools that the model asks for, each whole, after all of its text.
+    Calls(Vec<ToolUse>),
+    /// The answer ended at the token limit.
+    CutOff,
     Usage(Usage),
 }
 

@@ -27,3 +27,9 @@ pub use playcall_runtime::{
 };
 pub use playcall_store::Store;
 pub use playcall_tools::{FunctionCall, FunctionError, Functions, Reach};
+
+/// Play folders: Markdown steps that run to a result.
+pub mod plays {
+    pub use playcall_format::plays::Plays;
+    pub use playcall_plays::*;
+}

@@ -15,6 +15,6 @@ mod stored;
 pub use agent::{Agent, Setup};
 pub use error::Error;
 pub use message::{Inbound, Outbound};
-pub use models::{Loading, Mind, ModelChoice, Models};
+pub use models::{Loading, Mind, ModelChoice, Models, variable};
 pub use session::{Sender, Session, SessionOptions};
 pub use stored::{Stored, new_id};

@@ -143,6 +143,15 @@ impl Mind {
         }
     }
 
+    /// The model, to be prompted directly.
+    pub fn into_model(self) -> Arc<dyn Model> {
+        match self {
+            Mind::Prompted(model) => model,
+            #[cfg(feature = "local")]
+            Mind::Guided(model, _) => Arc::new(model),
+        }
+    }
+
     pub fn is_guided(&self) -> bool {
         !matches!(self, Mind::Prompted(_))
     }
@@ -199,6 +208,6 @@ fn request(scene: &Scene, work: &Work, verdict: &Arc<Schema>) -> Request {
 }
 
 /// A variable of the process.
-pub(crate) fn variable(name: &str) -> Option<String> {
+pub fn variable(name: &str) -> Option<String> {
     std::env::var(name).ok()
 }

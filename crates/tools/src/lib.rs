@@ -1,4 +1,4 @@
-//! HTTP tools, MCP connectors and host functions, with one result type.
+//! HTTP tools, MCP connectors, web search and host functions, with one result type.
 //!
 //! The engine renders a request and decides about retries and routes. This crate carries one call out and
 //! says what is known of its outcome: `Failed` only if it surely had no effect, else `Unknown`.
@@ -6,12 +6,15 @@
 mod functions;
 mod http;
 mod mcp;
+mod page;
 mod reply;
+mod search;
 mod toolbox;
 
 pub use functions::{FunctionCall, FunctionError, Functions};
-pub use http::Reach;
+pub use http::{Http, Reach};
 pub use mcp::{McpCall, McpConnection, McpTool};
+pub use search::SearchEngine;
 pub use toolbox::Toolbox;
 
 /// Gives the value of a `${VAR}`.

@@ -1,6 +1,6 @@
 //! One tool call: rendering it, logging the intent, and taking in the result.
 
-use playcall_format::{Target, ToolId};
+use playcall_format::{Root, Scope, Target, Tool, ToolId};
 use serde_json::{Map, Value, json};
 
 use super::Conversation;
@@ -60,35 +60,7 @@ impl Conversation {
     }
 
     fn render(&self, id: ToolId, view: View) -> Result<ToolCall, String> {
-        let tool = &self.scene.program.tools[id];
-        let argument = |key: &String| {
-            Some((
-                key.clone(),
-                playcall_format::Scope::get(&view, playcall_format::Root::Slots, key)?.into_owned(),
-            ))
-        };
-        let arguments = || Value::Object(tool.args.iter().filter_map(argument).collect::<Map<_, _>>());
-        let body = tool.body.as_ref().map(|body| body.render(&view)).transpose()?;
-        let mut call = ToolCall {
-            tool: id,
-            key: None,
-            url: String::new(),
-            authored_host: true,
-            headers: Vec::new(),
-            body,
-        };
-        match &tool.target {
-            Target::Http { method, url, headers } => {
-                (call.url, call.authored_host) = url.render(&view)?;
-                for (name, value) in headers {
-                    call.headers.push((name.clone(), value.render(&view)?.replace(char::is_control, " ")));
-                }
-                let takes_body = !tool.args.is_empty() && !["GET", "HEAD"].contains(&method.as_str());
-                call.body = call.body.or_else(|| takes_body.then(arguments));
-            }
-            Target::Mcp { .. } | Target::Function => call.body = call.body.or_else(|| Some(arguments())),
-        }
-        Ok(call)
+        ToolCall::render(id, &self.scene.program.tools[id], &view)
     }
 
     /// The request rendered from masked values, so that no filter or encoding can carry a secret into the log.
@@ -184,5 +156,39 @@ impl Conversation {
         if role == Role::Undo {
             self.after_undo(raw.outcome);
         }
+    }
+}
+
+impl ToolCall {
+    /// The request of the tool `id`, with no idempotency key yet.
+    pub fn render(id: ToolId, tool: &Tool, scope: &dyn Scope) -> Result<Self, String> {
+        let argument = |key: &String| {
+            Some((
+                key.clone(),
+                scope.get(Root::Slots, key)?.into_owned(),
+            ))
+        };
+        let arguments = || Value::Object(tool.args.iter().filter_map(argument).collect::<Map<_, _>>());
+        let body = tool.body.as_ref().map(|body| body.render(scope)).transpose()?;
+        let mut call = ToolCall {
+            tool: id,
+            key: None,
+            url: String::new(),
+            authored_host: true,
+            headers: Vec::new(),
+            body,
+        };
+        match &tool.target {
+            Target::Http { method, url, headers } => {
+                (call.url, call.authored_host) = url.render(scope)?;
+                for (name, value) in headers {
+                    call.headers.push((name.clone(), value.render(scope)?.replace(char::is_control, " ")));
+                }
+                let takes_body = !tool.args.is_empty() && !["GET", "HEAD"].contains(&method.as_str());
+                call.body = call.body.or_else(|| takes_body.then(arguments));
+            }
+            Target::Mcp { .. } | Target::Function => call.body = call.body.or_else(|| Some(arguments())),
+        }
+        Ok(call)
     }
 }

@@ -1,9 +1,10 @@
 //! From a document's tree to a [`Playbook`]. Names are registered first, so that references can point forwards.
 
+pub(crate) mod connectors;
 mod full;
 mod persona;
 mod pipelines;
-mod settings;
+pub(crate) mod settings;
 mod simple;
 mod slots;
 mod steps;
@@ -61,7 +62,7 @@ pub(crate) fn lower(root: &Node, text: &str, report: &mut Report) -> Option<Play
 }
 
 /// The text with an empty string in the place of each span.
-fn without(text: &str, mut spans: Vec<Span>) -> String {
+pub(crate) fn without(text: &str, mut spans: Vec<Span>) -> String {
     spans.sort_by_key(|span| span.start);
     spans.dedup();
     let (mut kept, mut copied) = (String::new(), 0);

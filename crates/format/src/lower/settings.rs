@@ -144,7 +144,7 @@ fn llm(node: &Node, report: &mut Report) -> Option<Llm> {
     Some(Llm { talker: model_uri(node, report)?, director })
 }
 
-fn model_uri(node: &Node, report: &mut Report) -> Option<String> {
+pub(crate) fn model_uri(node: &Node, report: &mut Report) -> Option<String> {
     let uri = match node.as_text() {
         Some(uri) => uri.to_owned(),
         None => {

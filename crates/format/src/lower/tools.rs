@@ -12,7 +12,7 @@ use crate::read::{Fields, Kind, Node};
 use crate::{Body, Expr, McpServer, Root, Target, Template, Tool, ToolId, UrlTemplate};
 
 const TOOL_KEYS: &str = "id type method url headers body args server name description store_response_as env_updates \
-    slot_updates run_once when timeout tier idempotent compensate ttl_seconds on_expire";
+    slot_updates run_once when timeout tier idempotent compensate ttl_seconds on_expire play";
 const METHODS: [&str; 7] = ["GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS"];
 
 #[derive(Clone, Copy)]
@@ -20,6 +20,7 @@ enum Type {
     Http,
     Mcp,
     Function,
+    Play,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -62,17 +63,23 @@ impl Lowering<'_> {
         }
     }
 
-    fn tool(&mut self, id: String, fields: Fields, args: Vec<String>, updated_env: &HashSet<&str>) -> Tool {
+    pub(super) fn tool(&mut self, id: String, fields: Fields, args: Vec<String>, updated_env: &HashSet<&str>) -> Tool {
         let types = [
             ("http", Type::Http),
             ("mcp", Type::Mcp),
             ("function", Type::Function),
             ("python", Type::Function),
+            ("play", Type::Play),
         ];
         let target = match fields.choice("type", &types, self.report).unwrap_or(Type::Http) {
             Type::Http => self.http_target(fields, updated_env),
             Type::Mcp => self.mcp_target(&id, fields),
             Type::Function => Some(Target::Function),
+            Type::Play => {
+                let folder = fields.need_text("play", self.report).unwrap_or_default();
+                self.playbook.play_tools.insert(id.clone(), folder);
+                Some(Target::Function)
+            }
         };
         let tiers = [
             ("reversible", Tier::Reversible),
@@ -159,7 +166,7 @@ impl Lowering<'_> {
         Some(Target::Mcp { server, name: fields.text("name", self.report).unwrap_or_else(|| id.to_owned()) })
     }
 
-    fn mcp_server(&mut self, node: &Node) -> McpServer {
+    pub(super) fn mcp_server(&mut self, node: &Node) -> McpServer {
         let fields = Fields::of(node, "an MCP server", &["command args env url headers type"], self.report);
         let transports = [("stdio", false), ("http", true), ("streamable-http", true)];
         if fields.choice("type", &transports, self.report).unwrap_or(fields.has("url")) {
@@ -236,7 +243,7 @@ impl Lowering<'_> {
     }
 
     /// A map whose literal values stay out of the stored playbook.
-    fn secret_map(&mut self, fields: Fields, key: &str) -> IndexMap<String, String> {
+    pub(super) fn secret_map(&mut self, fields: Fields, key: &str) -> IndexMap<String, String> {
         let values = fields.entries(key, self.report).iter().map(|entry| &entry.value);
         let literal = values
             .filter(|value| value.as_text().is_some_and(|text| !text.is_empty() && !text.contains("${")));

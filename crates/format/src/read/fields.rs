@@ -52,6 +52,11 @@ impl<'a> Fields<'a> {
         self.get(key).is_some()
     }
 
+    /// Whether the key is there at all, even with nothing after it.
+    pub(crate) fn names(&self, key: &str) -> bool {
+        self.node.get(key).is_some()
+    }
+
     pub(crate) fn need(&self, key: &str, report: &mut Report) -> Option<&'a Node> {
         let found = self.get(key);
         // A misspelt key, or a value that is no map at all, has been reported already.

@@ -3,17 +3,20 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::{Block, Progress, Stop, parse, role_name, text_of};
 use crate::dialect::{Dialect, Effort, Format, Limit};
 use crate::fault::Fault;
-use crate::{Request, Usage};
+use crate::tools::Fragment;
+use crate::{Request, Round, ToolUse, Tools, Usage};
 
 #[derive(Serialize)]
 pub(super) struct Body<'a> {
     model: &'a str,
     messages: Vec<Turn<'a>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    tools: Vec<Value>,
     stream: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     stream_options: Option<StreamOptions>,
@@ -30,9 +33,11 @@ pub(super) struct Body<'a> {
 }
 
 #[derive(Serialize)]
-struct Turn<'a> {
-    role: &'static str,
-    content: &'a str,
+#[serde(untagged)]
+enum Turn<'a> {
+    Said { role: &'static str, content: &'a str },
+    Calls { role: &'static str, content: Option<&'a str>, tool_calls: Vec<Value> },
+    Result { role: &'static str, tool_call_id: &'a str, content: &'a str },
 }
 
 #[derive(Serialize)]
@@ -54,14 +59,15 @@ struct JsonSchema<'a> {
     schema: &'a Value,
 }
 
-pub(super) fn body<'a>(model: &'a str, request: &'a Request, dialect: Dialect) -> Body<'a> {
-    let system = (!request.system.is_empty()).then(|| Turn { role: "system", content: &request.system });
+pub(super) fn body<'a>(model: &'a str, request: &'a Request, tools: &'a Tools, dialect: Dialect) -> Body<'a> {
+    let system = (!request.system.is_empty()).then(|| Turn::Said { role: "system", content: &request.system });
     let turns =
-        request.messages.iter().map(|message| Turn { role: role_name(message.role), content: &message.text });
+        request.messages.iter().map(|message| Turn::Said { role: role_name(message.role), content: &message.text });
     let limit_in = |field| (dialect.limit == field).then(|| dialect.token_limit(request));
     Body {
         model,
-        messages: system.into_iter().chain(turns).collect(),
+        messages: system.into_iter().chain(turns).chain(tools.rounds.iter().flat_map(round_turns)).collect(),
+        tools: tools.offered.iter().map(|tool| json!({"type": "function", "function": tool})).collect(),
         stream: true,
         stream_options: dialect.asks_usage.then_some(StreamOptions { include_usage: true }),
         max_tokens: limit_in(Limit::MaxTokens),
@@ -81,6 +87,28 @@ pub(super) fn body<'a>(model: &'a str, request: &'a Request, dialect: Dialect) -
         }),
         prompt_cache_key: dialect.hints_cache.then(|| cache_key(&request.system)),
     }
+}
+
+fn round_turns(round: &Round) -> impl Iterator<Item = Turn<'_>> {
+    let echoed = |(call, _): &(ToolUse, String)| {
+        let function = json!({"name": call.name, "arguments": call.sendable_arguments().to_string()});
+        let mut echoed = json!({"id": call.id, "type": "function", "function": function});
+        if let Some(extra) = &call.echo {
+            echoed["extra_content"] = extra.clone();
+        }
+        echoed
+    };
+    let answer = match round.calls.is_empty() {
+        true => Turn::Said { role: "assistant", content: &round.text },
+        false => Turn::Calls {
+            role: "assistant",
+            content: Some(round.text.as_str()).filter(|text| !text.is_empty()),
+            tool_calls: round.calls.iter().map(echoed).collect(),
+        },
+    };
+    let results = round.calls.iter().map(|(call, content)| Turn::Result { role: "tool", tool_call_id: &call.id, content });
+    let remark = round.remark.as_deref().map(|content| Turn::Said { role: "user", content });
+    std::iter::once(answer).chain(results).chain(remark)
 }
 
 /// The same for all calls that share a system prompt, so that they reach the same cache.
@@ -109,6 +137,22 @@ struct Choice {
 #[derive(Deserialize)]
 struct Said {
     content: Option<Content>,
+    tool_calls: Option<Vec<CallDelta>>,
+}
+
+#[derive(Deserialize)]
+struct CallDelta {
+    index: Option<usize>,
+    id: Option<String>,
+    function: Option<FunctionDelta>,
+    extra_content: Option<Value>,
+}
+
+#[derive(Deserialize, Default)]
+struct FunctionDelta {
+    name: Option<String>,
+    /// Text by the protocol, but some servers send the object itself.
+    arguments: Option<Value>,
 }
 
 #[derive(Deserialize)]
@@ -158,7 +202,13 @@ pub(super) fn decode(data: &str, progress: &mut Progress) -> Result<Option<Strin
     let is_whole = choice.delta.is_none() && choice.message.is_some();
     let stop = choice.finish_reason.as_deref().and_then(Stop::from_reason);
     progress.stop = stop.or(progress.stop).or(is_whole.then_some(Stop::Finished));
-    Ok(choice.delta.or(choice.message).and_then(|said| said.content).map(|content| match content {
+    let Some(said) = choice.delta.or(choice.message) else { return Ok(None) };
+    for CallDelta { index, id, function, extra_content: echo } in said.tool_calls.into_iter().flatten() {
+        let FunctionDelta { name, arguments } = function.unwrap_or_default();
+        let arguments = arguments.map(|given| given.as_str().map_or_else(|| given.to_string(), str::to_owned));
+        progress.calls.push(Fragment { index, id, name, arguments, echo });
+    }
+    Ok(said.content.map(|content| match content {
         Content::Text(text) => text,
         Content::Blocks(blocks) => text_of(blocks),
     }))

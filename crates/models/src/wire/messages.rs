@@ -1,12 +1,13 @@
 //! Anthropic's Messages API.
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::{Block, Progress, Stop, parse, role_name, text_of};
 use crate::dialect::{Dialect, Effort, Format};
 use crate::fault::Fault;
-use crate::{Request, Usage};
+use crate::tools::Fragment;
+use crate::{Request, Round, ToolSpec, Tools, Usage};
 
 pub(super) const API_VERSION: &str = "2023-06-01";
 
@@ -16,6 +17,8 @@ pub(super) struct Body<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     system: Option<[Text<'a>; 1]>,
     messages: Vec<Turn<'a>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    tools: Vec<Value>,
     stream: bool,
     max_tokens: u32,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -25,9 +28,10 @@ pub(super) struct Body<'a> {
 }
 
 #[derive(Serialize)]
-struct Turn<'a> {
-    role: &'static str,
-    content: [Text<'a>; 1],
+#[serde(untagged)]
+enum Turn<'a> {
+    Said { role: &'static str, content: [Text<'a>; 1] },
+    Blocks { role: &'static str, content: Vec<Value> },
 }
 
 #[derive(Serialize)]
@@ -57,7 +61,7 @@ struct JsonSchema<'a> {
     schema: &'a Value,
 }
 
-pub(super) fn body<'a>(model: &'a str, request: &'a Request, dialect: Dialect) -> Body<'a> {
+pub(super) fn body<'a>(model: &'a str, request: &'a Request, tools: &'a Tools, dialect: Dialect) -> Body<'a> {
     let block = |text: &'a str, ends_prefix: bool| {
         // The API refuses a blank block, which a reply cut off before its first word would be.
         let text = if text.trim().is_empty() { "…" } else { text };
@@ -68,17 +72,26 @@ pub(super) fn body<'a>(model: &'a str, request: &'a Request, dialect: Dialect) -
     };
     // The final user turn carries steering that the next call drops, so the cached prefix ends before it.
     let last_stable = request.messages.len().checked_sub(2);
-    let turns = request.messages.iter().enumerate().map(|(index, message)| Turn {
+    let turns = request.messages.iter().enumerate().map(|(index, message)| Turn::Said {
         role: role_name(message.role),
         content: block(&message.text, Some(index) == last_stable),
     });
+    let rounds = tools.rounds.iter().enumerate().flat_map(|(index, round)| match &round.remark {
+        Some(remark) => [
+            Turn::Said { role: "assistant", content: block(&round.text, false) },
+            Turn::Said { role: "user", content: block(remark, false) },
+        ],
+        None => call_turns(round, dialect.hints_cache && index + 1 == tools.rounds.len()),
+    });
+    let offer = |tool: &ToolSpec| json!({"name": tool.name, "description": tool.description, "input_schema": tool.parameters});
     let schema = request.schema.as_deref().filter(|_| dialect.format == Format::Schema);
     let format = schema.map(|schema| JsonSchema { schema: &schema.json });
     let effort = matches!(dialect.effort, Effort::Minimal | Effort::Low).then_some("low");
     Body {
         model,
         system: (!request.system.is_empty()).then(|| block(&request.system, true)),
-        messages: turns.collect(),
+        messages: turns.chain(rounds).collect(),
+        tools: tools.offered.iter().map(|tool| offer(tool)).collect(),
         stream: true,
         max_tokens: dialect.token_limit(request),
         thinking: (dialect.effort == Effort::Off).then_some(Typed { r#type: "disabled" }),
@@ -86,10 +99,29 @@ pub(super) fn body<'a>(model: &'a str, request: &'a Request, dialect: Dialect) -
     }
 }
 
+/// The next call repeats all of this one, so the cached prefix ends with the latest results.
+fn call_turns(round: &Round, ends_prefix: bool) -> [Turn<'static>; 2] {
+    let text = (!round.text.trim().is_empty()).then(|| json!({"type": "text", "text": round.text}));
+    let uses = round.calls.iter().map(|(call, _)| {
+        json!({"type": "tool_use", "id": call.id, "name": call.name, "input": call.sendable_arguments()})
+    });
+    let results = round.calls.iter().map(|(call, result)| json!({"type": "tool_result", "tool_use_id": call.id, "content": result}));
+    let mut results: Vec<_> = results.collect();
+    if let Some(last) = results.last_mut().filter(|_| ends_prefix) {
+        last["cache_control"] = json!({"type": "ephemeral"});
+    }
+    [
+        Turn::Blocks { role: "assistant", content: text.into_iter().chain(uses).collect() },
+        Turn::Blocks { role: "user", content: results },
+    ]
+}
+
 /// Any event, or a whole message. One flat struct is read in one pass, where a tagged enum is buffered.
 #[derive(Deserialize)]
 struct Frame {
     r#type: Option<FrameType>,
+    index: Option<usize>,
+    content_block: Option<Block>,
     delta: Option<Delta>,
     message: Option<Started>,
     content: Option<Vec<Block>>,
@@ -110,6 +142,7 @@ enum FrameType {
 #[derive(Deserialize, Default)]
 struct Delta {
     text: Option<String>,
+    partial_json: Option<String>,
     stop_reason: Option<String>,
 }
 
@@ -135,6 +168,16 @@ pub(super) fn decode(data: &str, progress: &mut Progress) -> Result<Option<Strin
         counts.update(progress.usage.get_or_insert_default());
     }
     let delta = frame.delta.unwrap_or_default();
+    let blocks = frame.content_block.iter().chain(frame.content.iter().flatten());
+    for block in blocks.filter(|block| block.r#type.as_deref() == Some("tool_use")) {
+        // A streamed block opens with an empty input, and its deltas hold the real one.
+        let arguments = block.input.as_ref().filter(|input| **input != json!({})).map(Value::to_string);
+        let (id, name) = (block.id.clone(), block.name.clone());
+        progress.calls.push(Fragment { index: frame.index, id, name, arguments, echo: None });
+    }
+    if let arguments @ Some(_) = delta.partial_json {
+        progress.calls.push(Fragment { index: frame.index, arguments, ..Fragment::default() });
+    }
     let stop = delta.stop_reason.or(frame.stop_reason).as_deref().and_then(Stop::from_reason);
     progress.stop = stop.or(progress.stop);
     if frame.r#type == Some(FrameType::MessageStop) || frame.content.is_some() {

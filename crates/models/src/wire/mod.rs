@@ -7,7 +7,8 @@ use reqwest::header::{AUTHORIZATION, HeaderMap, HeaderName, HeaderValue, Invalid
 
 use crate::dialect::Dialect;
 use crate::fault::{Fault, Kind};
-use crate::{Request, Role, Usage};
+use crate::tools::Assembly;
+use crate::{Request, Role, Tools, Usage};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Wire {
@@ -21,6 +22,7 @@ pub(crate) enum Wire {
 #[derive(Default)]
 pub(crate) struct Progress {
     pub usage: Option<Usage>,
+    pub calls: Assembly,
     pub stop: Option<Stop>,
     /// The last frame has come. Usage may come between `stop` and this.
     pub is_closed: bool,
@@ -58,13 +60,13 @@ impl Wire {
         Ok(headers)
     }
 
-    pub(crate) fn encode(self, model: &str, request: &Request, dialect: Dialect) -> Result<Vec<u8>, Fault> {
+    pub(crate) fn encode(self, model: &str, request: &Request, tools: &Tools, dialect: Dialect) -> Result<Vec<u8>, Fault> {
         let text_len =
             request.system.len() + request.messages.iter().map(|m| m.text.len() + 64).sum::<usize>();
         let mut body = Vec::with_capacity(text_len + text_len / 8 + 512);
         match self {
-            Self::Chat => serde_json::to_writer(&mut body, &chat::body(model, request, dialect)),
-            Self::Messages => serde_json::to_writer(&mut body, &messages::body(model, request, dialect)),
+            Self::Chat => serde_json::to_writer(&mut body, &chat::body(model, request, tools, dialect)),
+            Self::Messages => serde_json::to_writer(&mut body, &messages::body(model, request, tools, dialect)),
         }
         .map_err(|error| Fault::new(Kind::Final, format!("cannot write the request: {error}")))?;
         Ok(body)
@@ -108,6 +110,9 @@ fn parse<'a, T: serde::Deserialize<'a>>(data: &'a str) -> Result<T, Fault> {
 struct Block {
     r#type: Option<String>,
     text: Option<String>,
+    id: Option<String>,
+    name: Option<String>,
+    input: Option<serde_json::Value>,
 }
 
 fn text_of(blocks: Vec<Block>) -> String {

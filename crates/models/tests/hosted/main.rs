@@ -4,6 +4,7 @@ mod fallback;
 mod keys;
 mod refusals;
 mod retries;
+mod tools;
 mod uris;
 mod wires;
 
@@ -53,6 +54,8 @@ fn judge() -> Request {
 #[derive(Debug, Default)]
 struct Outcome {
     text: String,
+    calls: Vec<playcall_models::ToolUse>,
+    cut_off: bool,
     usage: Option<Usage>,
     error: Option<ModelError>,
 }
@@ -67,6 +70,8 @@ async fn finish(mut reply: Reply) -> Outcome {
         assert_eq!(outcome.error, None, "nothing follows an error");
         match item {
             Ok(Chunk::Text(text)) => outcome.text += &text,
+            Ok(Chunk::Calls(calls)) => outcome.calls = calls,
+            Ok(Chunk::CutOff) => outcome.cut_off = true,
             Ok(Chunk::Usage(usage)) => outcome.usage = Some(usage),
             Err(error) => outcome.error = Some(error),
         }

@@ -7,7 +7,6 @@ mod request;
 use std::time::Duration;
 
 use playcall_engine::{Outcome, ToolCall, ToolResult};
-use playcall_format::Tool;
 use reqwest::{Response, StatusCode, header};
 use serde_json::Value;
 use tokio::time::{Instant, sleep, timeout_at};
@@ -23,7 +22,8 @@ pub(crate) use request::{header_map, web_address};
 const MOST_REDIRECTS: usize = 10;
 const CONNECT_PAUSES: [Duration; 2] = [Duration::from_millis(50), Duration::from_millis(150)];
 
-pub(crate) struct Http {
+/// Sends HTTP requests, over connections that it keeps.
+pub struct Http {
     clients: Clients,
     reach: Reach,
 }
@@ -43,36 +43,23 @@ struct Exchange<'a> {
 }
 
 impl Http {
-    pub(crate) fn new(reach: Reach) -> Self {
+    pub fn new(reach: Reach) -> Self {
         Http { clients: Clients::default(), reach }
     }
 
-    pub(crate) async fn call(
-        &self,
-        tool: &Tool,
-        method: &str,
-        call: ToolCall,
-        max_bytes: usize,
-    ) -> ToolResult {
-        let request = match Request::new(method, &call) {
-            Ok(request) => request,
+    /// Makes one call. It is a write if it has an idempotency key, or if `writes` says so.
+    pub async fn call(&self, method: &str, call: ToolCall, writes: bool, timeout: Duration, max_bytes: usize) -> ToolResult {
+        let writes = writes || call.key.is_some();
+        let mut exchange = match self.exchange(method, &call, timeout) {
+            Ok(exchange) => Exchange { writes, ..exchange },
             Err(error) => return failed(error),
-        };
-        let writes = tool.writes || call.key.is_some();
-        let mut exchange = Exchange {
-            http: self,
-            authored: call.authored_host.then(|| request.url.clone()),
-            request,
-            writes,
-            received: false,
-            timeout: tool.timeout,
-            deadline: Instant::now() + tool.timeout,
         };
         let result = match exchange.final_response().await {
             Ok(response) => {
                 let status = response.status();
                 let body = timeout_at(exchange.deadline, read_body(response, max_bytes)).await;
-                judge(status, body.unwrap_or_else(|_| Err(too_slow(tool.timeout))), writes)
+                let body = body.unwrap_or_else(|_| Err(too_slow(timeout)));
+                judge(status, body.map(|bytes| data_from_text(&String::from_utf8_lossy(&bytes))), writes)
             }
             Err(result) => result,
         };
@@ -83,6 +70,25 @@ impl Http {
             }
             _ => result,
         }
+    }
+
+    /// The response to a GET of an address that no author wrote, after its redirects.
+    pub(crate) async fn get(&self, url: &str, timeout: Duration) -> Result<Response, ToolResult> {
+        let call = ToolCall { authored_host: false, ..plain_call(url) };
+        self.exchange("GET", &call, timeout).map_err(failed)?.final_response().await
+    }
+
+    fn exchange(&self, method: &str, call: &ToolCall, timeout: Duration) -> Result<Exchange<'_>, String> {
+        let request = Request::new(method, call)?;
+        Ok(Exchange {
+            http: self,
+            authored: call.authored_host.then(|| request.url.clone()),
+            request,
+            writes: false,
+            received: false,
+            timeout,
+            deadline: Instant::now() + timeout,
+        })
     }
 }
 
@@ -165,7 +171,12 @@ impl Exchange<'_> {
     }
 }
 
-async fn read_body(mut response: Response, max_bytes: usize) -> Result<Value, String> {
+/// A read of an address that an author or an operator gave.
+pub(crate) fn plain_call(url: &str) -> ToolCall {
+    ToolCall { tool: 0, key: None, url: url.to_owned(), authored_host: true, headers: Vec::new(), body: None }
+}
+
+pub(crate) async fn read_body(mut response: Response, max_bytes: usize) -> Result<Vec<u8>, String> {
     if response.content_length().is_some_and(|length| length > max_bytes as u64) {
         return Err(too_large(max_bytes));
     }
@@ -178,7 +189,7 @@ async fn read_body(mut response: Response, max_bytes: usize) -> Result<Value, St
         }
         body.extend_from_slice(&chunk);
     }
-    Ok(data_from_text(&String::from_utf8_lossy(&body)))
+    Ok(body)
 }
 
 fn judge(status: StatusCode, body: Result<Value, String>, writes: bool) -> ToolResult {

@@ -103,6 +103,11 @@ impl McpConnection {
         &self.tools
     }
 
+    /// The values in its settings that are named like credentials, to be masked wherever they turn up.
+    pub fn credentials(&self) -> Vec<String> {
+        self.settings.credentials()
+    }
+
     /// Calls a tool once. If the server dies under the call, its outcome is unknown.
     pub async fn call(&self, call: McpCall) -> ToolResult {
         let deadline = Instant::now() + call.timeout;

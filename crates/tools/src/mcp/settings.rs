@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::cmp::Reverse;
 
-use playcall_format::{McpServer, expand_variables};
+use playcall_format::{McpServer, expand_variables, names_a_credential};
 
 use crate::Variable;
 
@@ -38,6 +38,12 @@ impl Settings {
         secrets.retain(|(_, value)| value.len() >= SHORTEST_SECRET);
         secrets.sort_by_key(|(_, value)| Reverse(value.len()));
         Ok(Settings { server, secrets })
+    }
+
+    pub(super) fn credentials(&self) -> Vec<String> {
+        let (McpServer::Stdio { env: named, .. } | McpServer::Http { headers: named, .. }) = &self.server;
+        let all = named.iter().chain(self.secrets.iter().map(|(name, value)| (name, value)));
+        all.filter(|(name, _)| names_a_credential(name)).map(|(_, value)| value.clone()).collect()
     }
 
     /// Makes one short, printable line of what a server said, with `${VAR}` in place of each variable's value.

@@ -15,6 +15,7 @@ pub(crate) struct Failure {
 impl Failure {
     pub(crate) const FAILED: Failure = Failure { code: 1, message: None };
     pub(crate) const INVALID: Failure = Failure { code: 2, message: None };
+    pub(crate) const WAITING: Failure = Failure { code: 3, message: None };
 
     pub(crate) fn failed(message: impl Into<String>) -> Self {
         Failure { message: Some(message.into()), ..Self::FAILED }

@@ -5,6 +5,7 @@ mod check;
 mod failure;
 mod options;
 mod output;
+mod plays;
 mod sessions;
 
 use std::process::ExitCode;
@@ -25,8 +26,14 @@ struct Cli {
 enum Command {
     /// Hold a conversation with a playbook
     Chat(chat::Args),
-    /// Report every problem in a playbook
+    /// Report every problem in a playbook or a play folder
     Check(check::Args),
+    /// Run a play folder to its result
+    Run(plays::Args),
+    /// List, show, approve, reject, resume or rerun the runs of play folders
+    Runs(plays::runs::Args),
+    /// Import an Agent Skill as a play
+    Skill(plays::skill::Args),
     /// List, show, export or delete stored conversations
     Sessions(sessions::Args),
 }
@@ -35,6 +42,9 @@ fn main() -> ExitCode {
     let result = match Cli::parse().command {
         Command::Check(args) => check::run(&args),
         Command::Chat(args) => block_on(chat::run(args)),
+        Command::Run(args) => block_on(plays::run(args)),
+        Command::Runs(args) => block_on(plays::runs::run(args)),
+        Command::Skill(args) => plays::skill::run(args),
         Command::Sessions(args) => block_on(sessions::run(args)),
     };
     result.map_or_else(Failure::report, |()| ExitCode::SUCCESS)

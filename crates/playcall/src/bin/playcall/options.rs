@@ -23,27 +23,26 @@ pub(crate) struct ModelOptions {
 
 #[derive(clap::Args)]
 pub(crate) struct StoreOptions {
-    /// The SQLite file that conversations are kept in [default: in your data folder]
+    /// The SQLite file that conversations and runs are kept in [default: in your data folder]
     #[arg(long, value_name = "PATH", env = "PLAYCALL_STORE", hide_env_values = true, global = true)]
     store: Option<String>,
 }
 
 impl ModelOptions {
-    /// Connects, with a progress bar for a first download, and says which models are in use.
-    pub(crate) async fn connect(&self, playbook: &Playbook) -> Result<Models, Failure> {
-        let choice = ModelChoice {
-            llm: self.llm.clone(),
-            director: self.director_llm.clone(),
-            fallbacks: self.fallback_llm.clone(),
-        };
-        let bar = Arc::new(OnceLock::new());
-        let shown = bar.clone();
-        let models =
-            Models::connect(&choice, playbook, move |loading| show(shown.get_or_init(new_bar), loading))
-                .await;
-        bar.get().into_iter().for_each(ProgressBar::finish_and_clear);
-        Ok(models?)
+    pub(crate) fn choice(&self) -> ModelChoice {
+        ModelChoice { llm: self.llm.clone(), director: self.director_llm.clone(), fallbacks: self.fallback_llm.clone() }
     }
+
+    /// Connects, with a progress bar for a first download.
+    pub(crate) async fn connect(&self, playbook: &Playbook) -> Result<Models, Failure> {
+        Ok(Models::connect(&self.choice(), playbook, loading_bar()).await?)
+    }
+}
+
+/// Shows how the embedded model's first download goes. The bar is cleared when it is full, or dropped.
+pub(crate) fn loading_bar() -> impl Fn(Loading) + Clone + Send + Sync + 'static {
+    let bar = Arc::new(OnceLock::new());
+    move |loading| show(bar.get_or_init(new_bar), loading)
 }
 
 fn new_bar() -> ProgressBar {
@@ -62,6 +61,9 @@ fn show(bar: &ProgressBar, Loading { doing, done, total }: Loading) {
     }
     bar.set_length(total);
     bar.set_position(done);
+    if total > 0 && done >= total {
+        bar.finish_and_clear();
+    }
 }
 
 impl StoreOptions {

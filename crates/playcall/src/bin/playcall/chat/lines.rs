@@ -30,20 +30,20 @@ pub(super) fn piped() -> mpsc::Receiver<String> {
 }
 
 /// The caller's turns: typed with line editing at a terminal, or piped.
-pub(super) struct Turns {
+pub(crate) struct Turns {
     lines: mpsc::Receiver<String>,
     /// Asks the editor to show its prompt. It holds the terminal only while a line is being typed.
     prompt: Option<std::sync::mpsc::Sender<()>>,
 }
 
 impl Turns {
-    pub(super) fn new() -> Self {
+    pub(crate) fn new() -> Self {
         if !io::stdin().is_terminal() {
             return Turns { lines: piped(), prompt: None };
         }
         let ((prompt, prompted), (sender, lines)) = (std::sync::mpsc::channel(), mpsc::channel(1));
         std::thread::spawn(move || {
-            let config = rustyline::Config::builder().auto_add_history(true).build();
+            let config = rustyline::Config::builder().auto_add_history(true).behavior(rustyline::Behavior::PreferTerm).build();
             let mut editor = rustyline::DefaultEditor::with_config(config).ok()?;
             prompted
                 .iter()
@@ -52,11 +52,11 @@ impl Turns {
         Turns { lines, prompt: Some(prompt) }
     }
 
-    pub(super) fn is_typed(&self) -> bool {
+    pub(crate) fn is_typed(&self) -> bool {
         self.prompt.is_some()
     }
 
-    pub(super) async fn next(&mut self) -> Option<String> {
+    pub(crate) async fn next(&mut self) -> Option<String> {
         if let Some(prompt) = &self.prompt {
             prompt.send(()).ok()?;
         }

@@ -1,16 +1,17 @@
 //! `playcall chat`
 
-mod lines;
+pub(crate) mod lines;
 mod protocol;
-mod repl;
+pub(crate) mod repl;
 
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
-use playcall::{Agent, Playbook, Reach, SessionOptions, Setup};
+use playcall::plays::Runner;
+use playcall::{Agent, Functions, Playbook, Reach, SessionOptions, Setup};
 
 use crate::failure::Failure;
-use crate::options::{ModelOptions, StoreOptions};
+use crate::options::{ModelOptions, StoreOptions, loading_bar};
 
 /// What SuperDialog looks for when no file is named.
 const DEFAULT_FILES: [&str; 2] = ["playbook.yaml", "flow.json"];
@@ -63,10 +64,13 @@ pub(crate) async fn run(args: Args) -> Result<(), Failure> {
     let models = args.models.connect(&playbook).await?;
     let in_use = models.describe();
     let reach = Reach { allow_private_hosts: args.allow_private_hosts };
+    let (runner, mut functions) = (Runner::new(store.clone(), reach.clone(), loading_bar()), Functions::default());
+    let directory = named.and_then(Path::parent).unwrap_or(Path::new(""));
+    runner.serve_play_tools(&playbook, directory, &args.models.choice().into(), &mut functions)?;
     let agent = Agent::new(
         &name,
         playbook,
-        Setup { models, store: store.clone(), functions: Default::default(), reach },
+        Setup { models, store: store.clone(), functions, reach },
     )
     .await?;
     let mut session = agent.session(SessionOptions { id: args.session, now: args.now }).await?;
@@ -90,6 +94,11 @@ pub(crate) async fn run(args: Args) -> Result<(), Failure> {
     };
     session.close().await;
     agent.close().await;
+    // A run that a tool started goes on to its end, or to its first approval.
+    tokio::select! {
+        () = runner.idle() => {}
+        _ = tokio::signal::ctrl_c() => runner.drain().await,
+    }
     store.close().await;
     result
 }

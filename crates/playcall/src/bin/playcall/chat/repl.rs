@@ -17,8 +17,12 @@ const HELP: &str = "\
 /quit                leave; --session ID resumes";
 
 pub(super) async fn run(session: &mut Session, speaks_first: bool) -> Result<(), Failure> {
-    let mut repl = Repl { latest: session.resumed().cloned(), session };
-    let mut turns = Turns::new();
+    hold(session, speaks_first, &mut Turns::new(), &mut stdout()).await.map(drop)
+}
+
+/// Holds the conversation until it ends or the caller leaves, and says where it then stands.
+pub(crate) async fn hold(session: &mut Session, speaks_first: bool, turns: &mut Turns, out: &mut dyn Write) -> Result<Option<Metadata>, Failure> {
+    let mut repl = Repl { latest: session.resumed().cloned(), session, out };
     if turns.is_typed() {
         eprintln!("Type what the caller says, or /help.");
     }
@@ -28,15 +32,15 @@ pub(super) async fn run(session: &mut Session, speaks_first: bool) -> Result<(),
     while !repl.latest.as_ref().is_some_and(|metadata| metadata.ended) {
         let Some(line) = turns.next().await else { break };
         if !turns.is_typed() {
-            writeln!(stdout(), "> {}", inert(&line))?;
+            writeln!(repl.out, "> {}", inert(&line))?;
         }
         let (command, rest) = line.split_once(' ').unwrap_or((&line, ""));
         match command.to_lowercase().as_str() {
             "" => {}
             "quit" | "exit" | "/quit" | "/exit" if rest.is_empty() => break,
-            "/help" => writeln!(stdout(), "{HELP}")?,
+            "/help" => writeln!(repl.out, "{HELP}")?,
             "/state" => write!(
-                stdout(),
+                repl.out,
                 "{}",
                 repl.latest.as_ref().map_or("  nothing has been said\n".to_owned(), slot_lines)
             )?,
@@ -55,12 +59,13 @@ pub(super) async fn run(session: &mut Session, speaks_first: bool) -> Result<(),
             _ => repl.exchange(Inbound::user_text(line.as_str())).await?,
         }
     }
-    Ok(())
+    Ok(repl.latest)
 }
 
 struct Repl<'a> {
     session: &'a mut Session,
     latest: Option<Metadata>,
+    out: &'a mut dyn Write,
 }
 
 impl Repl<'_> {
@@ -78,15 +83,15 @@ impl Repl<'_> {
         let is_turn = matches!(message, Inbound::Start | Inbound::UserText { .. });
         let is_silence = message == Inbound::Silence;
         self.session.send(message).await;
-        let (mut out, mut mid_line) = (stdout(), false);
+        let mut mid_line = false;
         while let Some(message) = self.session.next().await {
             let is_text = matches!(message, Outbound::AgentChunk { done: false, .. });
             if std::mem::replace(&mut mid_line, is_text) && !is_text {
-                writeln!(out)?;
+                writeln!(self.out)?;
             }
             match message {
                 Outbound::AgentChunk { text, metadata: None, .. } => {
-                    write!(out, "{}", inert(&text)).and_then(|()| out.flush())?
+                    write!(self.out, "{}", inert(&text)).and_then(|()| self.out.flush())?
                 }
                 Outbound::AgentChunk { metadata: Some(metadata), cause, .. }
                     if is_silence || is_turn && cause.is_none() =>
@@ -116,10 +121,10 @@ impl Repl<'_> {
     fn settle(&mut self, metadata: Metadata) -> Result<(), Failure> {
         let checkpoint = metadata.checkpoint.strip_prefix("main.").unwrap_or(&metadata.checkpoint);
         let ended = if metadata.ended { "True" } else { "False" };
-        writeln!(stdout(), "{}", dim(&format!("[checkpoint={checkpoint} ended={ended}]")))?;
+        writeln!(self.out, "{}", dim(&format!("[checkpoint={checkpoint} ended={ended}]")))?;
         if let Some(outcome) = &metadata.outcome {
             write!(
-                stdout(),
+                self.out,
                 "outcome: {outcome}\n{}",
                 if metadata.slots.is_empty() { String::new() } else { slot_lines(&metadata) }
             )?;

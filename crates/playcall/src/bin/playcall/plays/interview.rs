@@ -1,0 +1,41 @@
+//! A `conversation:` step, held at this terminal.
+
+use playcall::plays::{Decision, Interview, Run};
+use playcall::{Agent, Inbound, Models, Reach, SessionOptions, Setup};
+
+use super::Desk;
+use crate::chat::repl;
+use crate::failure::Failure;
+use crate::options::loading_bar;
+
+/// How the conversation ended, or `None` if the caller left before it did.
+pub(super) async fn hold(desk: &mut Desk, run: &Run, request: u64) -> Result<Option<Decision>, Failure> {
+    let Interview { session, name, playbook, models, brief, functions } = run.interview(request)?;
+    let models = Models::connect(&models, &playbook, loading_bar()).await?;
+    eprintln!("{name} on {}, session {session}", models.describe());
+    let reach = Reach { allow_private_hosts: desk.options.allow_private_hosts };
+    let agent = Agent::new(&name, playbook, Setup { models, store: desk.store.clone(), functions, reach }).await?;
+    let mut session = agent.session(SessionOptions { id: Some(session), now: None }).await?;
+    let ended = match session.resumed() {
+        Some(metadata) if metadata.ended => Ok(Some(metadata.clone())),
+        resumed => {
+            if resumed.is_none() {
+                session.send(Inbound::Assist { text: brief }).await;
+                session.next().await;
+            }
+            // Stdout is for the run's result.
+            let mut out = std::io::stderr();
+            tokio::select! {
+                ended = repl::hold(&mut session, agent.playbook().speaks_first(), desk.turns(), &mut out) => ended,
+                _ = tokio::signal::ctrl_c() => Ok(None),
+            }
+        }
+    };
+    session.close().await;
+    agent.close().await;
+    desk.runner.idle().await;
+    Ok(ended?.and_then(|metadata| {
+        let slots = metadata.slots.into_iter().map(|(name, slot)| (name, slot.value)).collect();
+        Some(Decision::Conclude { outcome: metadata.outcome?, slots })
+    }))
+}

@@ -1,0 +1,36 @@
+//! The tools that each step is offered.
+
+use std::sync::Arc;
+
+use playcall_format::plays::{Field, check_fields};
+use playcall_models::{ToolSpec, ToolUse};
+use serde_json::Value;
+
+/// By step. A step can reach nothing else.
+pub(crate) type Catalog = Vec<Vec<Offer>>;
+
+#[derive(Clone)]
+pub(crate) struct Offer {
+    pub spec: Arc<ToolSpec>,
+    pub route: Route,
+    /// The arguments that we check. An MCP server checks its own.
+    pub args: Vec<Field>,
+    pub writes: bool,
+    pub idempotent: bool,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) enum Route {
+    Http { connector: String },
+    Mcp { server: String, tool: String },
+    Search,
+    Page,
+}
+
+/// The tool and the arguments of a call that a model proposed, or what to tell the model.
+pub(crate) fn admit<'a>(offers: &'a [Offer], call: &ToolUse) -> Result<(&'a Offer, Value), String> {
+    let offer = offers.iter().find(|offer| offer.spec.name == call.name);
+    let offer = offer.ok_or_else(|| format!("this step has no tool `{}`", call.name))?;
+    let arguments = call.parsed_arguments().ok_or("the arguments must be one JSON object")?;
+    Ok((offer, if offer.args.is_empty() { arguments } else { check_fields(&offer.args, &arguments)? }))
+}

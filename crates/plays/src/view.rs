@@ -1,0 +1,161 @@
+//! A run as people and programs see it.
+
+use std::time::Duration;
+
+use jiff::Timestamp;
+use playcall_engine::Outcome;
+use playcall_models::Usage;
+use serde::Serialize;
+use serde_json::Value;
+
+use crate::event::{Ask, Change, Event};
+use crate::state::{State, Step};
+use crate::{Inputs, RunStatus, StepStatus};
+
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct RunView {
+    pub run: String,
+    pub status: RunStatus,
+    /// The last step's, once the run is done.
+    pub output: Option<Value>,
+    pub steps: Vec<StepView>,
+    pub playbook: String,
+    pub started: Timestamp,
+    pub inputs: Inputs,
+    /// In stage order.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub waiting: Vec<Request>,
+    /// Why it failed or was rejected.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rerun_of: Option<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct StepView {
+    pub name: String,
+    pub status: StepStatus,
+    /// While it waits for approval, the draft.
+    pub output: Option<Value>,
+    pub tokens: Usage,
+    /// From its start to its latest answer.
+    pub seconds: f64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error: Option<String>,
+}
+
+/// Something that a run waits for.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Request {
+    /// Never used twice in a run, so a decision cannot land on something that its maker has not seen.
+    pub request: u64,
+    pub step: String,
+    #[serde(flatten)]
+    pub question: Question,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[serde(tag = "for", rename_all = "snake_case")]
+pub enum Question {
+    /// May this write be made?
+    Call { tool: String, arguments: Value },
+    /// Did this write go through?
+    Unknown { tool: String, arguments: Value, why: String },
+    Output { output: Value },
+    /// The end of the conversation with this id.
+    Conversation { session: String },
+}
+
+/// Something that has happened to a step, and is on disk.
+#[derive(Debug)]
+pub struct Progress<'a> {
+    /// From 1.
+    pub stage: usize,
+    pub step: &'a str,
+    pub happened: Happened<'a>,
+}
+
+#[derive(Debug)]
+pub enum Happened<'a> {
+    Began,
+    Called { tool: &'a str, error: Option<&'a str> },
+    /// An attempt gave no output.
+    Faulted(&'a str),
+    Waiting { tokens: Usage, took: Duration },
+    Done { tokens: Usage, took: Duration },
+}
+
+impl State {
+    pub(crate) fn view(&self, run: &str, playbook: &str) -> RunView {
+        let step_view = |(step, name): (&Step, &String)| StepView {
+            name: name.clone(),
+            status: step.status,
+            output: match &step.ask {
+                Some((Ask::Output { output }, _)) => Some(output.clone()),
+                _ => step.output.clone(),
+            },
+            tokens: step.usage,
+            seconds: step.took().as_millis() as f64 / 1000.0,
+            error: step.error.clone(),
+        };
+        RunView {
+            run: run.to_owned(),
+            status: self.status,
+            output: self.steps.last().filter(|_| self.status == RunStatus::Done).and_then(|step| step.output.clone()),
+            steps: self.steps.iter().zip(&self.origin.steps).map(step_view).collect(),
+            playbook: playbook.to_owned(),
+            started: self.started,
+            inputs: self.origin.inputs.clone(),
+            waiting: self.open.iter().filter_map(|step| self.request(run, *step)).collect(),
+            error: self.error.clone(),
+            rerun_of: self.origin.rerun_of.clone(),
+        }
+    }
+
+    fn request(&self, run: &str, index: usize) -> Option<Request> {
+        let step = &self.steps[index];
+        let (ask, request) = step.ask.as_ref()?;
+        let shown = |call: usize| (step.calls[call].request.name.clone(), step.calls[call].request.parsed_arguments().unwrap_or_default());
+        let question = match *ask {
+            Ask::Call { call } => {
+                let (tool, arguments) = shown(call);
+                Question::Call { tool, arguments }
+            }
+            Ask::Unknown { call } => {
+                let ((tool, arguments), why) = (shown(call), step.calls[call].doubt.as_deref());
+                Question::Unknown { tool, arguments, why: why.unwrap_or("its reply was never stored").to_owned() }
+            }
+            Ask::Output { ref output } => Question::Output { output: output.clone() },
+            Ask::Conversation => Question::Conversation { session: session_id(run, index) },
+        };
+        Some(Request { request: *request, step: self.origin.steps[index].clone(), question })
+    }
+
+    pub(crate) fn progress<'a>(&'a self, event: &'a Event) -> Option<Progress<'a>> {
+        let Event::Step { step: index, change } = event else { return None };
+        let step = &self.steps[*index];
+        let happened = match change {
+            Change::Began => Happened::Began,
+            Change::Returned { call, result } => Happened::Called {
+                tool: &step.calls[*call].request.name,
+                error: result.error.as_deref().filter(|_| result.outcome != Outcome::Ok),
+            },
+            Change::Faulted(fault) => Happened::Faulted(&fault.error),
+            Change::Asked { .. } => Happened::Waiting { tokens: step.usage, took: step.took() },
+            Change::Done { .. } => Happened::Done { tokens: step.usage, took: step.took() },
+            _ => return None,
+        };
+        Some(Progress { stage: index + 1, step: &self.origin.steps[*index], happened })
+    }
+}
+
+impl Step {
+    fn took(&self) -> Duration {
+        self.began.zip(self.worked_until).and_then(|(from, to)| to.duration_since(from).try_into().ok()).unwrap_or_default()
+    }
+}
+
+pub(crate) fn session_id(run: &str, step: usize) -> String {
+    format!("{run}-{}", step + 1)
+}
