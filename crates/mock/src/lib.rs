@@ -10,12 +10,16 @@
 //! assert!(server.uri("talker").starts_with("openai/talker@http://127.0.0.1:"));
 //! ```
 
+mod example;
 mod gate;
 mod request;
 mod response;
 mod server;
+mod site;
 
+pub use example::serve_example;
 pub use gate::Gate;
 pub use request::Request;
 pub use response::Response;
 pub use server::Server;
+pub use site::bakery_site;

@@ -55,7 +55,8 @@ impl Response {
 
     /// Streams tool calls as Chat Completions, each one's arguments in two pieces.
     pub fn calls<'a>(calls: impl IntoIterator<Item = (&'a str, Value)>) -> Self {
-        let frame = |call: Value| format!("data: {}", json!({"choices": [{"delta": {"tool_calls": [call]}}]}));
+        let frame =
+            |call: Value| format!("data: {}", json!({"choices": [{"delta": {"tool_calls": [call]}}]}));
         let pieces = calls.into_iter().enumerate().flat_map(|(index, (name, arguments))| {
             let arguments = arguments.to_string();
             let (start, rest) = arguments.split_at(arguments.floor_char_boundary(arguments.len() / 2));

@@ -99,7 +99,8 @@ impl Model for Hosted {
     fn stream_with_tools(&self, request: Request, tools: Tools) -> Reply {
         let remote = self.0.clone();
         let reply = async move {
-            let (answer, first) = remote.begin(&request, &tools).await.map_err(|fault| remote.explain(fault))?;
+            let (answer, first) =
+                remote.begin(&request, &tools).await.map_err(|fault| remote.explain(fault))?;
             Ok(stream::iter(first.map(Ok)).chain(stream::try_unfold((remote, answer), read_on)))
         };
         reply.try_flatten_stream().boxed()

@@ -35,22 +35,41 @@ pub(crate) struct Connectors {
 
 impl Connectors {
     /// Starts what `steps` use, and checks that its variables are set. An error is one line, with the way out.
-    pub(crate) async fn open(plays: Arc<Plays>, steps: &[usize], inputs: &Inputs, http: Arc<Http>) -> Result<(Self, Catalog), String> {
+    pub(crate) async fn open(
+        plays: Arc<Plays>,
+        steps: &[usize],
+        inputs: &Inputs,
+        http: Arc<Http>,
+    ) -> Result<(Self, Catalog), String> {
         let inputs = inputs.clone().into();
-        let mut open = Connectors { plays: plays.clone(), http, servers: HashMap::new(), engines: HashMap::new(), env: Map::new(), inputs, secrets: Vec::new() };
+        let mut open = Connectors {
+            plays: plays.clone(),
+            http,
+            servers: HashMap::new(),
+            engines: HashMap::new(),
+            env: Map::new(),
+            inputs,
+            secrets: Vec::new(),
+        };
         for &step in steps {
             if let Some(search) = &plays.steps[step].search {
                 let engine = SearchEngine::new(search, &variable);
-                open.engines.insert(step, engine.map_err(|error| format!("in the step `{}`, {error}", plays.steps[step].name))?);
+                open.engines.insert(
+                    step,
+                    engine.map_err(|error| format!("in the step `{}`, {error}", plays.steps[step].name))?,
+                );
             }
         }
-        let used: BTreeSet<_> = steps.iter().flat_map(|step| &plays.steps[*step].tools).map(|grant| &grant.connector).collect();
+        let used: BTreeSet<_> =
+            steps.iter().flat_map(|step| &plays.steps[*step].tools).map(|grant| &grant.connector).collect();
         let mut starting = Vec::new();
         for name in used {
             match &plays.connectors[name] {
                 Connector::Http(connector) => open.expand_env(connector)?,
                 Connector::Mcp(server) => starting.push(async move {
-                    McpConnection::connect(name, server, &variable).await.map(|connection| (name.clone(), connection))
+                    McpConnection::connect(name, server, &variable)
+                        .await
+                        .map(|connection| (name.clone(), connection))
                 }),
             }
         }
@@ -65,10 +84,17 @@ impl Connectors {
 
     fn expand_env(&mut self, connector: &HttpConnector) -> Result<(), String> {
         let names = connector.tool.names();
-        let is_used = |key: &String| names.iter().any(|name| name.root == Root::Env && name.key.as_ref().is_none_or(|used| used == key));
+        let is_used = |key: &String| {
+            names
+                .iter()
+                .any(|name| name.root == Root::Env && name.key.as_ref().is_none_or(|used| used == key))
+        };
         for (key, text) in self.plays.env.iter().filter(|(key, _)| is_used(key)) {
             let value = expand_variables(text, &variable).map_err(|unset| {
-                format!("the connector `{}` needs the variable {unset}: set it, or write ${{{unset}:-default}}", connector.tool.id)
+                format!(
+                    "the connector `{}` needs the variable {unset}: set it, or write ${{{unset}:-default}}",
+                    connector.tool.id
+                )
             })?;
             // A reply's links begin with the base URL, and the model has to be able to follow them.
             let is_opaque = value.len() >= OPAQUE_BYTES && !value.contains(' ') && !is_bare_address(&value);
@@ -116,10 +142,18 @@ impl Connectors {
             writes: !tool.read_only,
             idempotent: false,
         };
-        let offers: Vec<_> = tools.iter().filter(|tool| only.as_ref().is_none_or(|only| *only == tool.name)).map(offer).collect();
+        let offers: Vec<_> = tools
+            .iter()
+            .filter(|tool| only.as_ref().is_none_or(|only| *only == tool.name))
+            .map(offer)
+            .collect();
         match only {
             Some(name) if offers.is_empty() => {
-                let fix = suggest(name, tools.iter().map(|tool| tool.name.as_str()), "it offers none, so check its settings");
+                let fix = suggest(
+                    name,
+                    tools.iter().map(|tool| tool.name.as_str()),
+                    "it offers none, so check its settings",
+                );
                 Err(format!("the MCP server `{server}` has no tool `{name}`: {fix}"))
             }
             _ => Ok(offers),
@@ -127,32 +161,56 @@ impl Connectors {
     }
 
     /// Makes one call. Its result holds none of our secrets.
-    pub(crate) async fn call(&self, step: usize, route: Route, arguments: Value, key: Option<String>) -> ToolResult {
+    pub(crate) async fn call(
+        &self,
+        step: usize,
+        route: Route,
+        arguments: Value,
+        key: Option<String>,
+    ) -> ToolResult {
         let max_reply_bytes = self.plays.limits.tool_reply_bytes as usize;
         let text = |name: &str| arguments[name].as_str().unwrap_or_default();
         let result = match route {
             Route::Search => self.engines[&step].search(&self.http, text("query"), max_reply_bytes).await,
             Route::Page => self.http.fetch_page(text("url"), max_reply_bytes).await,
             Route::Mcp { server, tool: name } => {
-                let call = McpCall { name, arguments, idempotency_key: key, timeout: MCP_TIMEOUT, max_reply_bytes };
+                let call =
+                    McpCall { name, arguments, idempotency_key: key, timeout: MCP_TIMEOUT, max_reply_bytes };
                 self.servers[&server].call(call).await
             }
             Route::Http { connector } => match self.http_request(&connector, &arguments) {
-                Ok((method, call, timeout)) => self.http.call(method, ToolCall { key, ..call }, false, timeout, max_reply_bytes).await,
-                Err(error) => ToolResult::without_reply(Outcome::Failed, format!("the request could not be made: {error}")),
+                Ok((method, call, timeout)) => {
+                    self.http.call(method, ToolCall { key, ..call }, false, timeout, max_reply_bytes).await
+                }
+                Err(error) => ToolResult::without_reply(
+                    Outcome::Failed,
+                    format!("the request could not be made: {error}"),
+                ),
             },
         };
         let scrubber = Scrubber::new(self.secrets.iter());
-        ToolResult { data: scrubber.data(&result.data), error: result.error.map(|error| scrubber.text(&error)), ..result }
+        ToolResult {
+            data: scrubber.data(&result.data),
+            error: result.error.map(|error| scrubber.text(&error)),
+            ..result
+        }
     }
 
     fn http_request(&self, name: &str, arguments: &Value) -> Result<(&str, ToolCall, Duration), String> {
-        let Connector::Http(connector) = &self.plays.connectors[name] else { return Err("it is no HTTP connector".to_owned()) };
-        let Target::Http { method, .. } = &connector.tool.target else { return Err("it has no address".to_owned()) };
+        let Connector::Http(connector) = &self.plays.connectors[name] else {
+            return Err("it is no HTTP connector".to_owned());
+        };
+        let Target::Http { method, .. } = &connector.tool.target else {
+            return Err("it has no address".to_owned());
+        };
         let mut call = ToolCall::render(0, &connector.tool, &Visible { arguments, connectors: self })?;
         if matches!(method.as_str(), "GET" | "HEAD") {
             let names = connector.tool.names();
-            let unplaced = connector.tool.args.iter().filter(|arg| !names.iter().any(|name| name.key.as_ref() == Some(arg)));
+            let unplaced = connector
+                .tool
+                .args
+                .iter()
+                .filter(|arg| !names.iter().any(|name| name.key.as_ref() == Some(arg)));
             let pairs = unplaced.filter_map(|arg| Some((arg, crate::output::as_text(arguments.get(arg)?))));
             let mut url = url::Url::parse(&call.url).map_err(|_| "the URL is not an http(s) address")?;
             pairs.for_each(|(name, value)| _ = url.query_pairs_mut().append_pair(name, &value));
@@ -173,19 +231,37 @@ fn is_bare_address(text: &str) -> bool {
 }
 
 fn plain_offer(name: &str, description: &str, route: Route, args: Vec<Field>) -> Offer {
-    let spec = ToolSpec { name: name.to_owned(), description: description.to_owned(), parameters: fields_schema(&args) };
+    let spec = ToolSpec {
+        name: name.to_owned(),
+        description: description.to_owned(),
+        parameters: fields_schema(&args),
+    };
     Offer { spec: Arc::new(spec), route, args, writes: false, idempotent: false }
 }
 
 fn http_offer(HttpConnector { tool, description, args }: &HttpConnector) -> Offer {
     let route = Route::Http { connector: tool.id.clone() };
-    Offer { writes: tool.writes, idempotent: tool.idempotent, ..plain_offer(&tool.id, description, route, args.clone()) }
+    Offer {
+        writes: tool.writes,
+        idempotent: tool.idempotent,
+        ..plain_offer(&tool.id, description, route, args.clone())
+    }
 }
 
 fn web_offers() -> [Offer; 2] {
     [
-        plain_offer("web_search", "Searches the web, and returns titles, addresses and snippets.", Route::Search, vec![Field::text("query")]),
-        plain_offer("fetch_page", "Fetches the web page at an http(s) address, as Markdown.", Route::Page, vec![Field::text("url")]),
+        plain_offer(
+            "web_search",
+            "Searches the web, and returns titles, addresses and snippets.",
+            Route::Search,
+            vec![Field::text("query")],
+        ),
+        plain_offer(
+            "fetch_page",
+            "Fetches the web page at an http(s) address, as Markdown.",
+            Route::Page,
+            vec![Field::text("url")],
+        ),
     ]
 }
 

@@ -29,14 +29,22 @@ pub struct Interview {
 impl Run {
     /// Stores a decision on [`Request::request`](crate::Request::request). The first one stands: any other
     /// gets an error and changes nothing. [`Run::advance`] then acts on it.
-    pub async fn decide(&mut self, request: u64, decision: Decision, by: Option<String>) -> Result<(), Error> {
+    pub async fn decide(
+        &mut self,
+        request: u64,
+        decision: Decision,
+        by: Option<String>,
+    ) -> Result<(), Error> {
         if request > self.state().version {
             self.refresh().await?;
         }
         loop {
             let (step, ask) = self.asked(request)?;
             let decision = vet(decision.clone(), ask, &self.plays.steps[step]).map_err(Error::Usage)?;
-            self.ledger.record(Event::Step { step, change: Change::Decided { decision, by: by.clone() } }, Timestamp::now());
+            self.ledger.record(
+                Event::Step { step, change: Change::Decided { decision, by: by.clone() } },
+                Timestamp::now(),
+            );
             if self.commit().await?.is_some() {
                 return Ok(());
             }
@@ -60,8 +68,12 @@ impl Run {
     pub fn interview(&self, request: u64) -> Result<Interview, Error> {
         let (step, _) = self.asked(request)?;
         let play = &self.plays.steps[step];
-        let file = play.conversation.clone().ok_or_else(|| Error::Usage(format!("`{}` is not a conversation", play.name)))?;
-        let playbook = Playbook::parse(self.plays.file(&file)).map_err(|error| Error::Setup(error.to_string()))?;
+        let file = play
+            .conversation
+            .clone()
+            .ok_or_else(|| Error::Usage(format!("`{}` is not a conversation", play.name)))?;
+        let playbook =
+            Playbook::parse(self.plays.file(&file)).map_err(|error| Error::Setup(error.to_string()))?;
         let mut named = self.routing.named(&self.plays, play).iter().cloned();
         // Always named, so that this process's PLAYCALL_LLM does not replace what the run started with.
         let (llm, own_director) = match (named.next(), playbook.llm.clone()) {
@@ -69,17 +81,35 @@ impl Run {
             (named, _) => (named.unwrap_or_else(|| "local".to_owned()), None),
         };
         let fallbacks = named.chain(self.routing.fallbacks.iter().cloned()).collect();
-        let models = ModelChoice { llm: Some(llm), director: self.routing.director.clone().or(own_director), fallbacks };
-        let (path, mut functions) = (self.state().origin.folder.clone().unwrap_or_default().join(file), Functions::default());
+        let models = ModelChoice {
+            llm: Some(llm),
+            director: self.routing.director.clone().or(own_director),
+            fallbacks,
+        };
+        let (path, mut functions) =
+            (self.state().origin.folder.clone().unwrap_or_default().join(file), Functions::default());
         let routing = Routing { by_name: Default::default(), ..self.routing.clone() };
         self.runner.serve_play_tools(&playbook, &path.with_file_name(""), &routing, &mut functions)?;
         let name = path.file_stem().unwrap_or_default().display().to_string();
-        Ok(Interview { session: session_id(&self.id, step), name, functions, playbook, models, brief: prompt::brief(&self.plays, self.state(), step) })
+        Ok(Interview {
+            session: session_id(&self.id, step),
+            name,
+            functions,
+            playbook,
+            models,
+            brief: prompt::brief(&self.plays, self.state(), step),
+        })
     }
 
     fn asked(&self, request: u64) -> Result<(usize, &Ask), Error> {
         let state = self.state();
-        let open = state.open.iter().find_map(|step| state.steps[*step].ask.as_ref().filter(|(_, asked)| *asked == request).map(|(ask, _)| (*step, ask)));
+        let open = state.open.iter().find_map(|step| {
+            state.steps[*step]
+                .ask
+                .as_ref()
+                .filter(|(_, asked)| *asked == request)
+                .map(|(ask, _)| (*step, ask))
+        });
         open.ok_or_else(|| Error::Setup(format!("the run is not waiting for request {request}: it has been decided, and the first decision stands")))
     }
 }
@@ -89,18 +119,31 @@ pub(crate) fn vet(decision: Decision, ask: &Ask, play: &Play) -> Result<Decision
     let is_conversation = play.conversation.is_some();
     let approve = |edited| Ok(Decision::Approve { edited: Some(edited) });
     match (ask, &decision) {
-        (_, Decision::Reject { .. }) | (Ask::Conversation, Decision::Conclude { .. }) | (Ask::Unknown { .. }, Decision::Resend) => Ok(decision),
-        (Ask::Conversation, _) => Err(format!("`{}` waits for a conversation: `playcall runs resume` holds it", play.name)),
+        (_, Decision::Reject { .. })
+        | (Ask::Conversation, Decision::Conclude { .. })
+        | (Ask::Unknown { .. }, Decision::Resend) => Ok(decision),
+        (Ask::Conversation, _) => {
+            Err(format!("`{}` waits for a conversation: `playcall runs resume` holds it", play.name))
+        }
         (_, Decision::Conclude { .. }) => Err(format!("`{}` is not waiting for a conversation", play.name)),
         (_, Decision::Resend) => Err("only a write with an unknown outcome can be sent again".to_owned()),
-        (_, Decision::Revise { .. }) if is_conversation => Err("a conversation cannot be sent back: edit its output, or reject it".to_owned()),
-        (_, Decision::Revise { comment }) if comment.trim().is_empty() => Err("the comment is empty: say what should change".to_owned()),
-        (Ask::Output { .. }, Decision::Approve { edited: Some(edited) }) if !is_conversation => {
-            approve(read_output(&play.output, &as_text(edited)).map_err(|error| format!("the edited output cannot be used: {error}"))?)
+        (_, Decision::Revise { .. }) if is_conversation => {
+            Err("a conversation cannot be sent back: edit its output, or reject it".to_owned())
         }
-        (Ask::Output { .. } | Ask::Call { .. }, Decision::Approve { edited: Some(edited) }) => {
-            approve(as_text(edited).parse().ok().filter(Value::is_object).ok_or("the edit must be one JSON object")?)
+        (_, Decision::Revise { comment }) if comment.trim().is_empty() => {
+            Err("the comment is empty: say what should change".to_owned())
         }
+        (Ask::Output { .. }, Decision::Approve { edited: Some(edited) }) if !is_conversation => approve(
+            read_output(&play.output, &as_text(edited))
+                .map_err(|error| format!("the edited output cannot be used: {error}"))?,
+        ),
+        (Ask::Output { .. } | Ask::Call { .. }, Decision::Approve { edited: Some(edited) }) => approve(
+            as_text(edited)
+                .parse()
+                .ok()
+                .filter(Value::is_object)
+                .ok_or("the edit must be one JSON object")?,
+        ),
         _ => Ok(decision),
     }
 }

@@ -47,9 +47,14 @@ impl Run {
         self.work(matches!(self.state().status, RunStatus::Running | RunStatus::Failed), on_progress).await
     }
 
-    async fn work(&mut self, mut take_over: bool, mut on_progress: impl FnMut(Progress) + Send) -> Result<RunView, Error> {
+    async fn work(
+        &mut self,
+        mut take_over: bool,
+        mut on_progress: impl FnMut(Progress) + Send,
+    ) -> Result<RunView, Error> {
         let mut draining = self.runner.0.draining.subscribe();
-        while (std::mem::take(&mut take_over) || self.state().status == RunStatus::Running && self.state().driver.is_none())
+        while (std::mem::take(&mut take_over)
+            || self.state().status == RunStatus::Running && self.state().driver.is_none())
             && !*draining.borrow()
         {
             let (equipment, driver) = (self.equip().await?, new_id());
@@ -66,12 +71,15 @@ impl Run {
         let (plays, state) = (&self.plays, self.state());
         let needs_model = |step: &usize| {
             let progress = &state.steps[*step];
-            progress.status != StepStatus::Done && progress.output.is_none() && plays.steps[*step].conversation.is_none()
+            progress.status != StepStatus::Done
+                && progress.output.is_none()
+                && plays.steps[*step].conversation.is_none()
         };
         let steps: Vec<_> = (0..plays.steps.len()).filter(needs_model).collect();
         let chain = |step: usize| self.routing.chain(plays, &plays.steps[step]);
         steps.iter().try_for_each(|step| Pool::vet(&chain(*step), &plays.steps[*step]).map(drop))?;
-        let opened = Connectors::open(plays.clone(), &steps, &state.origin.inputs, self.runner.http(&state.origin));
+        let opened =
+            Connectors::open(plays.clone(), &steps, &state.origin.inputs, self.runner.http(&state.origin));
         let (connectors, catalog) = opened.await.map_err(Error::Setup)?;
         let mut models = HashMap::new();
         for step in steps {
@@ -93,7 +101,10 @@ impl Run {
         let mut schedule = Schedule::new(&id, &plays, &equipment.catalog, self.state());
         loop {
             let (now, is_draining) = (Timestamp::now(), *draining.borrow());
-            flight.landed.iter().for_each(|(task, change)| self.ledger.take_in(driver, task.step, change, now));
+            flight
+                .landed
+                .iter()
+                .for_each(|(task, change)| self.ledger.take_in(driver, task.step, change, now));
             let mut actions = Vec::new();
             if self.is_driven_by(driver) && !is_draining {
                 actions = schedule.plan(&mut self.ledger, &flight.tasks, now);
@@ -105,7 +116,10 @@ impl Run {
                 continue;
             };
             flight.landed.clear();
-            stored.iter().filter_map(|record| self.state().progress(&record.event)).for_each(&mut *on_progress);
+            stored
+                .iter()
+                .filter_map(|record| self.state().progress(&record.event))
+                .for_each(&mut *on_progress);
             actions.into_iter().for_each(|action| self.launch(action, equipment, &mut flight));
 
             if is_draining || !self.is_driven_by(driver) {
@@ -131,7 +145,8 @@ impl Run {
         match action {
             Action::Prompt { step, not_before } => {
                 let Routed { model, max_tokens } = equipment.models[&step].clone();
-                let (request, tools) = prompt::request(&self.plays, self.state(), step, &equipment.catalog[step], max_tokens);
+                let (request, tools) =
+                    prompt::request(&self.plays, self.state(), step, &equipment.catalog[step], max_tokens);
                 let wait = not_before.and_then(|at| at.duration_since(Timestamp::now()).try_into().ok());
                 flight.harmless.spawn(async move {
                     if let Some(wait) = wait {
@@ -141,9 +156,18 @@ impl Run {
                 });
             }
             Action::Call { step, call, route, arguments, key } => {
-                let (set, equipment) = (if key.is_some() { &mut flight.writes } else { &mut flight.harmless }, equipment.clone());
+                let (set, equipment) = (
+                    if key.is_some() { &mut flight.writes } else { &mut flight.harmless },
+                    equipment.clone(),
+                );
                 set.spawn(async move {
-                    (task, Change::Returned { call, result: equipment.connectors.call(step, route, arguments, key).await })
+                    (
+                        task,
+                        Change::Returned {
+                            call,
+                            result: equipment.connectors.call(step, route, arguments, key).await,
+                        },
+                    )
                 });
             }
         }
@@ -159,7 +183,8 @@ impl Flight {
             else => None,
         };
         while let Some(landed) = next {
-            let (task, change) = landed.map_err(|error| Error::Setup(format!("a step stopped short ({error}); resume the run")))?;
+            let (task, change) = landed
+                .map_err(|error| Error::Setup(format!("a step stopped short ({error}); resume the run")))?;
             self.tasks.remove(&task);
             self.landed.push((task, change));
             next = self.writes.try_join_next().or_else(|| self.harmless.try_join_next());

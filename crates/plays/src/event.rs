@@ -25,9 +25,13 @@ pub(crate) struct Record {
 pub(crate) enum Event {
     Started(Box<Origin>),
     /// From here on, only this driver starts anything.
-    Claimed { driver: String },
+    Claimed {
+        driver: String,
+    },
     /// The driver has let go: the run has ended or waits, or, if it is still running, was interrupted.
-    Stopped { status: RunStatus },
+    Stopped {
+        status: RunStatus,
+    },
     Cancelled,
     /// `step` counts from 0.
     Step {
@@ -58,15 +62,34 @@ pub(crate) struct Origin {
 pub(crate) enum Change {
     Began,
     /// What the model proposed. The events after it are what was accepted.
-    Answered { text: String, calls: Vec<ToolUse>, usage: Usage },
+    Answered {
+        text: String,
+        calls: Vec<ToolUse>,
+        usage: Usage,
+    },
     Faulted(Fault),
     /// A write is about to leave.
-    Sending { call: usize, key: String },
-    Returned { call: usize, result: ToolResult },
-    Asked { ask: Ask },
-    Decided { decision: Decision, by: Option<String> },
-    Done { output: Value },
-    Failed { error: String },
+    Sending {
+        call: usize,
+        key: String,
+    },
+    Returned {
+        call: usize,
+        result: ToolResult,
+    },
+    Asked {
+        ask: Ask,
+    },
+    Decided {
+        decision: Decision,
+        by: Option<String>,
+    },
+    Done {
+        output: Value,
+    },
+    Failed {
+        error: String,
+    },
 }
 
 /// An attempt that gave no output.

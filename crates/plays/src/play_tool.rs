@@ -16,13 +16,22 @@ const PATIENCE: f32 = 0.8;
 impl Runner {
     /// Registers a function for each `type: play` tool of `playbook`, whose file is in `directory`.
     /// A run that outlasts its tool's time-out goes on in the background, until [`Runner::idle`].
-    pub fn serve_play_tools(&self, playbook: &Playbook, directory: &Path, routing: &Routing, functions: &mut Functions) -> Result<(), Error> {
+    pub fn serve_play_tools(
+        &self,
+        playbook: &Playbook,
+        directory: &Path,
+        routing: &Routing,
+        functions: &mut Functions,
+    ) -> Result<(), Error> {
         for (id, folder) in &playbook.play_tools {
             let (tool, folder) = (&playbook.tools[id], directory.join(folder));
-            let plays = Plays::load(&folder).map_err(|error| Error::Usage(format!("the tool `{id}` cannot run its folder:\n{error}")))?;
+            let plays = Plays::load(&folder)
+                .map_err(|error| Error::Usage(format!("the tool `{id}` cannot run its folder:\n{error}")))?;
             let is_passed = |key: &&String| tool.body.is_some() || takes_input(&plays, key);
             if let Some(key) = tool.uses.iter().filter(is_passed).find(|key| playbook.slots[*key].sensitive) {
-                return Err(Error::Usage(format!("the tool `{id}` would store the sensitive slot `{key}` with its run: leave it out")));
+                return Err(Error::Usage(format!(
+                    "the tool `{id}` would store the sensitive slot `{key}` with its run: leave it out"
+                )));
             }
             let start = Start { routing: routing.clone(), ..Start::new(&folder, plays) };
             let (runner, patience) = (self.clone(), tool.timeout.mul_f32(PATIENCE));
@@ -31,7 +40,12 @@ impl Runner {
         Ok(())
     }
 
-    async fn call_play(self, mut start: Start, call: FunctionCall, patience: std::time::Duration) -> Result<Value, FunctionError> {
+    async fn call_play(
+        self,
+        mut start: Start,
+        call: FunctionCall,
+        patience: std::time::Duration,
+    ) -> Result<Value, FunctionError> {
         let deadline = tokio::time::Instant::now() + patience;
         start.inputs = call.arguments.as_object().cloned().unwrap_or_default();
         start.inputs.retain(|name, _| takes_input(&start.plays, name));
@@ -41,7 +55,8 @@ impl Runner {
         let (id, busy) = (run.id().to_owned(), self.0.draining.subscribe());
         let driving = tokio::spawn(async move {
             let view = run.advance(|_| {}).await;
-            let has_written = run.state().steps.iter().flat_map(|step| &step.calls).any(|call| call.sends > 0);
+            let has_written =
+                run.state().steps.iter().flat_map(|step| &step.calls).any(|call| call.sends > 0);
             run.close().await;
             drop(busy);
             view.map(|view| (view, has_written))
@@ -50,7 +65,9 @@ impl Runner {
         let Ok(finished) = tokio::time::timeout_at(deadline, driving).await else {
             return Ok(json!({"run": id, "status": RunStatus::Running, "output": null}));
         };
-        let (view, has_written) = finished.map_err(|error| unknown(error.to_string()))?.map_err(|error| unknown(error.to_string()))?;
+        let (view, has_written) = finished
+            .map_err(|error| unknown(error.to_string()))?
+            .map_err(|error| unknown(error.to_string()))?;
         match view.error {
             Some(error) if has_written => Err(unknown(error)),
             Some(error) => Err(FunctionError::Failed(format!("the run {id} stopped: {error}"))),

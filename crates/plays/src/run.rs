@@ -48,7 +48,9 @@ impl Run {
     /// The first model of each step that prompts one, each named once.
     pub fn models(&self) -> Vec<String> {
         let prompted = self.plays.steps.iter().filter(|play| play.conversation.is_none());
-        let mut names: Vec<_> = prompted.filter_map(|play| self.state().origin.routing.chain(&self.plays, play).into_iter().next()).collect();
+        let mut names: Vec<_> = prompted
+            .filter_map(|play| self.state().origin.routing.chain(&self.plays, play).into_iter().next())
+            .collect();
         names.sort();
         names.dedup();
         names
@@ -78,17 +80,24 @@ impl Run {
         let append = Append {
             kind: Kind::Run,
             id: self.id.clone(),
-            header: is_new.then(|| Header { name: self.name.clone(), source: to_json(&self.plays.files).into() }),
+            header: is_new
+                .then(|| Header { name: self.name.clone(), source: to_json(&self.plays.files).into() }),
             after: first.version - 1,
             events: records.iter().map(to_json).collect(),
             at: Timestamp::now(),
             summary: Summary {
                 status: state.status.as_str().to_owned(),
-                position: state.open.first().map(|step| state.origin.steps[*step].clone()).unwrap_or_default(),
+                position: state
+                    .open
+                    .first()
+                    .map(|step| state.origin.steps[*step].clone())
+                    .unwrap_or_default(),
                 outcome: state.status.is_final().then(|| state.status.as_str().to_owned()),
             },
             vault: match vault {
-                Some(vault) if !vault.files.is_empty() || vault.routing.is_some() => VaultChange::Set(to_json(&vault)),
+                Some(vault) if !vault.files.is_empty() || vault.routing.is_some() => {
+                    VaultChange::Set(to_json(&vault))
+                }
                 _ if state.status.is_final() => VaultChange::Erase,
                 _ => VaultChange::Keep,
             },
@@ -98,7 +107,11 @@ impl Run {
             Ok(()) | Err(playcall_store::Error::NotErased { .. }) => Ok(Some(records)),
             Err(error) => {
                 self.refresh().await?;
-                if matches!(error, playcall_store::Error::Conflict { .. }) { Ok(None) } else { Err(error.into()) }
+                if matches!(error, playcall_store::Error::Conflict { .. }) {
+                    Ok(None)
+                } else {
+                    Err(error.into())
+                }
             }
         }
     }

@@ -76,12 +76,20 @@ impl Runner {
     pub fn new(store: Store, reach: Reach, on_loading: impl Fn(Loading) + Send + Sync + 'static) -> Self {
         let http = |allow_private_hosts| Arc::new(Http::new(Reach { allow_private_hosts }));
         let models = Pool::new(Arc::new(on_loading));
-        Runner(Arc::new(Shared { store, reach, models, guarded: http(false), unguarded: http(true), draining: watch::Sender::new(false) }))
+        Runner(Arc::new(Shared {
+            store,
+            reach,
+            models,
+            guarded: http(false),
+            unguarded: http(true),
+            draining: watch::Sender::new(false),
+        }))
     }
 
     /// Stores a new run, once its inputs, keys and connectors have been checked. [`Run::advance`] runs it.
     pub async fn start(&self, mut start: Start) -> Result<Run, Error> {
-        start.routing.llm = start.routing.llm.or_else(|| variable("PLAYCALL_LLM").filter(|uri| !uri.trim().is_empty()));
+        start.routing.llm =
+            start.routing.llm.or_else(|| variable("PLAYCALL_LLM").filter(|uri| !uri.trim().is_empty()));
         self.create(start, None, Vec::new()).await
     }
 
@@ -92,7 +100,8 @@ impl Runner {
             steps: plays.steps.iter().map(|play| play.name.clone()).collect(),
             inputs: inputs::resolve(&plays, inputs).map_err(Error::Usage)?,
             routing: routing.public(&plays)?,
-            allow_private_hosts: self.0.reach.allow_private_hosts || old.is_some_and(|old| old.state().origin.allow_private_hosts),
+            allow_private_hosts: self.0.reach.allow_private_hosts
+                || old.is_some_and(|old| old.state().origin.allow_private_hosts),
             folder,
             secret_files: plays.secret_files.keys().cloned().collect(),
             rerun_of: old.map(|old| old.id().to_owned()),
@@ -102,7 +111,15 @@ impl Runner {
         for (step, output) in reused.into_iter().enumerate() {
             ledger.record(Event::Step { step, change: Change::Done { output } }, now);
         }
-        let mut run = Run { runner: self.clone(), id: id.unwrap_or_else(new_id).into(), name, plays, routing, ledger, equipment: None };
+        let mut run = Run {
+            runner: self.clone(),
+            id: id.unwrap_or_else(new_id).into(),
+            name,
+            plays,
+            routing,
+            ledger,
+            equipment: None,
+        };
         run.equip().await?;
         match run.commit().await? {
             Some(_) => Ok(run),
@@ -124,7 +141,15 @@ impl Runner {
         }
         let routing = vault.routing.unwrap_or_else(|| state.origin.routing.clone());
         let ledger = Ledger { state, unstored: Vec::new() };
-        Ok(Run { runner: self.clone(), id: id.into(), name: log.name, plays: Arc::new(plays), routing, ledger, equipment: None })
+        Ok(Run {
+            runner: self.clone(),
+            id: id.into(),
+            name: log.name,
+            plays: Arc::new(plays),
+            routing,
+            ledger,
+            equipment: None,
+        })
     }
 
     /// Stores a new run with the inputs of the run `id`, and its outputs up to `rerun.from`.
@@ -132,19 +157,35 @@ impl Runner {
         let old = self.open(id).await?;
         let plays = rerun.plays.map_or_else(|| with_secrets(&old), Ok)?;
         let (state, names) = (old.state(), plays.steps.iter().map(|play| play.name.as_str()));
-        let by_stage = || rerun.from.parse::<usize>().ok()?.checked_sub(1).filter(|step| *step < plays.steps.len());
+        let by_stage =
+            || rerun.from.parse::<usize>().ok()?.checked_sub(1).filter(|step| *step < plays.steps.len());
         let from = names.clone().position(|name| name.eq_ignore_ascii_case(&rerun.from)).or_else(by_stage);
-        let from = from.ok_or_else(|| Error::Usage(format!("there is no step `{}`: {}", rerun.from, suggest(&rerun.from, names.clone(), ""))))?;
+        let from = from.ok_or_else(|| {
+            Error::Usage(format!(
+                "there is no step `{}`: {}",
+                rerun.from,
+                suggest(&rerun.from, names.clone(), "")
+            ))
+        })?;
         let output = |name: &str| {
             let step = state.origin.steps.iter().position(|old| old == name).map(|step| &state.steps[step]);
-            let output = step.filter(|step| step.status == StepStatus::Done).and_then(|step| step.output.clone());
-            output.ok_or_else(|| Error::Usage(format!("`{name}` has no output to reuse: rerun from that step")))
+            let output =
+                step.filter(|step| step.status == StepStatus::Done).and_then(|step| step.output.clone());
+            output
+                .ok_or_else(|| Error::Usage(format!("`{name}` has no output to reuse: rerun from that step")))
         };
         let reused = names.take(from).map(output).collect::<Result<_, _>>()?;
         let mut inputs = state.origin.inputs.clone();
         inputs.retain(|name, _| inputs::takes_input(&plays, name));
         let routing = rerun.routing.unwrap_or_else(|| old.routing.clone());
-        let start = Start { name: old.name.clone(), plays, folder: state.origin.folder.clone(), inputs, routing, id: None };
+        let start = Start {
+            name: old.name.clone(),
+            plays,
+            folder: state.origin.folder.clone(),
+            inputs,
+            routing,
+            id: None,
+        };
         self.create(start, Some(&old), reused).await
     }
 
@@ -197,7 +238,8 @@ fn with_secrets(run: &Run) -> Result<Arc<Plays>, Error> {
         let mut files = run.plays.files.clone();
         for path in &origin.secret_files {
             // Only the secrets may differ.
-            (current.files.get(path) == files.get(path)).then(|| files.insert(path.clone(), current.file(path).to_owned()))?;
+            (current.files.get(path) == files.get(path))
+                .then(|| files.insert(path.clone(), current.file(path).to_owned()))?;
         }
         Plays::from_files(&files).ok()
     };

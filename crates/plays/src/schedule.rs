@@ -28,9 +28,18 @@ pub(crate) struct Task {
 /// To be started once the events recorded with it are on disk.
 #[derive(Debug)]
 pub(crate) enum Action {
-    Prompt { step: usize, not_before: Option<Timestamp> },
+    Prompt {
+        step: usize,
+        not_before: Option<Timestamp>,
+    },
     /// Only a write has a key.
-    Call { step: usize, call: usize, route: Route, arguments: Value, key: Option<String> },
+    Call {
+        step: usize,
+        call: usize,
+        route: Route,
+        arguments: Value,
+        key: Option<String>,
+    },
 }
 
 /// The order of a run's steps. Finishing one costs no more than its edges.
@@ -78,12 +87,19 @@ impl<'a> Schedule<'a> {
     }
 
     /// Records all that follows from the state, and returns what to start. With nothing left, it stops the run.
-    pub(crate) fn plan(&mut self, ledger: &mut Ledger, flying: &HashSet<Task>, now: Timestamp) -> Vec<Action> {
+    pub(crate) fn plan(
+        &mut self,
+        ledger: &mut Ledger,
+        flying: &HashSet<Task>,
+        now: Timestamp,
+    ) -> Vec<Action> {
         let mut actions = Vec::new();
         for step in ledger.state.open.clone() {
             self.advance(step, ledger, flying, now, &mut actions);
         }
-        let running = |state: &State| state.open.iter().filter(|step| state.steps[**step].status == StepStatus::Running).count();
+        let running = |state: &State| {
+            state.open.iter().filter(|step| state.steps[**step].status == StepStatus::Running).count()
+        };
         while ledger.state.error.is_none()
             && running(&ledger.state) < self.plays.limits.parallel as usize
             && let Some(step) = self.ready.pop_first()
@@ -102,7 +118,14 @@ impl<'a> Schedule<'a> {
         actions
     }
 
-    fn advance(&mut self, step: usize, ledger: &mut Ledger, flying: &HashSet<Task>, now: Timestamp, actions: &mut Vec<Action>) {
+    fn advance(
+        &mut self,
+        step: usize,
+        ledger: &mut Ledger,
+        flying: &HashSet<Task>,
+        now: Timestamp,
+        actions: &mut Vec<Action>,
+    ) {
         while ledger.state.steps[step].status == StepStatus::Running {
             match self.next_move(step, &ledger.state.steps[step], flying) {
                 Move::Record(change) => ledger.record(Event::Step { step, change }, now),
@@ -136,7 +159,9 @@ impl<'a> Schedule<'a> {
             return Move::Start(Vec::new());
         }
         match step.turns.last() {
-            Some(turn) if turn.calls.is_empty() && turn.remark.is_none() => Move::Record(self.judge(index, step, &turn.text)),
+            Some(turn) if turn.calls.is_empty() && turn.remark.is_none() => {
+                Move::Record(self.judge(index, step, &turn.text))
+            }
             Some(turn) if turn.calls.clone().any(|call| step.calls[call].result.is_none()) => {
                 self.next_calls(index, step, turn.calls.clone(), flying)
             }
@@ -155,28 +180,48 @@ impl<'a> Schedule<'a> {
     }
 
     /// Reads go side by side. A write goes alone, after the calls before it and before those after it.
-    fn next_calls(&self, index: usize, step: &Step, calls: std::ops::Range<usize>, flying: &HashSet<Task>) -> Move {
+    fn next_calls(
+        &self,
+        index: usize,
+        step: &Step,
+        calls: std::ops::Range<usize>,
+        flying: &HashSet<Task>,
+    ) -> Move {
         let (mut reads, limit) = (Vec::new(), self.plays.limits.tool_calls as usize);
         for (position, number) in calls.filter(|call| step.calls[*call].result.is_none()).enumerate() {
             let call = &step.calls[number];
             let admitted = admit(&self.catalog[index], &call.request);
             let is_over_limit = number.saturating_sub(step.calls_forgiven) >= limit;
-            let is_plain_read = call.sends == 0 && !is_over_limit && admitted.as_ref().is_ok_and(|(offer, _)| !offer.writes);
+            let is_plain_read =
+                call.sends == 0 && !is_over_limit && admitted.as_ref().is_ok_and(|(offer, _)| !offer.writes);
             let is_flying = flying.contains(&Task { step: index, call: Some(number) });
             match admitted {
                 _ if is_plain_read && is_flying => {}
                 Ok((offer, arguments)) if is_plain_read => {
-                    reads.push(Action::Call { step: index, call: number, route: offer.route.clone(), arguments, key: None });
+                    reads.push(Action::Call {
+                        step: index,
+                        call: number,
+                        route: offer.route.clone(),
+                        arguments,
+                        key: None,
+                    });
                 }
                 _ if position > 0 || is_flying => break,
                 _ if is_over_limit => {
-                    let error = format!("it went past the limit of {limit} tool calls; `policies.max_tool_calls` sets that");
+                    let error = format!(
+                        "it went past the limit of {limit} tool calls; `policies.max_tool_calls` sets that"
+                    );
                     return Move::Record(Change::Failed { error });
                 }
                 Ok((offer, arguments)) => return self.write(index, step, number, offer, arguments),
-                Err(_) if call.sends > 0 && !call.cleared => return Move::Record(Change::Asked { ask: Ask::Unknown { call: number } }),
+                Err(_) if call.sends > 0 && !call.cleared => {
+                    return Move::Record(Change::Asked { ask: Ask::Unknown { call: number } });
+                }
                 Err(error) => {
-                    return Move::Record(Change::Returned { call: number, result: ToolResult::without_reply(Outcome::Failed, error) });
+                    return Move::Record(Change::Returned {
+                        call: number,
+                        result: ToolResult::without_reply(Outcome::Failed, error),
+                    });
                 }
             }
         }
@@ -194,14 +239,22 @@ impl<'a> Schedule<'a> {
             return Move::Record(Change::Asked { ask });
         }
         let key = format!("{}-{}-{}", self.run, index + 1, number + 1);
-        let action = Action::Call { step: index, call: number, route: offer.route.clone(), arguments, key: Some(key.clone()) };
+        let action = Action::Call {
+            step: index,
+            call: number,
+            route: offer.route.clone(),
+            arguments,
+            key: Some(key.clone()),
+        };
         Move::Write(Change::Sending { call: number, key }, action)
     }
 }
 
 /// A further attempt goes on from the calls already made, so that none is made twice.
 fn prompt(index: usize, play: &Play, step: &Step) -> Move {
-    let Some((fault, at)) = &step.fault else { return Move::Start(vec![Action::Prompt { step: index, not_before: None }]) };
+    let Some((fault, at)) = &step.fault else {
+        return Move::Start(vec![Action::Prompt { step: index, not_before: None }]);
+    };
     let attempts = match (fault.kind, play.retry) {
         (FaultKind::Setup, _) | (FaultKind::Model, None) => 1,
         (_, Some(retry)) => retry.attempts,

@@ -45,7 +45,8 @@ fn the_laws_hold_whatever_happens() {
         let state = &world.ledger.state;
         assert_eq!(State::fold(&world.log).as_ref(), Ok(state), "seed {seed}");
         assert!(state.status.is_final(), "seed {seed}");
-        let is_valid = |step: &crate::state::Step| step.output.as_ref().is_some_and(|output| output["n"].is_u64());
+        let is_valid =
+            |step: &crate::state::Step| step.output.as_ref().is_some_and(|output| output["n"].is_u64());
         assert!(state.status != RunStatus::Done || state.steps.iter().all(is_valid), "seed {seed}");
         endings.insert((state.status.as_str(), world.sent.is_empty()));
     }
@@ -55,26 +56,45 @@ fn the_laws_hold_whatever_happens() {
 impl World {
     fn new(seed: u64) -> Self {
         let mut random = Rng::with_seed(seed);
-        let mut files = Files::from([("playbook.yaml".to_owned(), "policies: {max_parallel: 3, max_tool_calls: 4}".to_owned())]);
+        let mut files = Files::from([(
+            "playbook.yaml".to_owned(),
+            "policies: {max_parallel: 3, max_tool_calls: 4}".to_owned(),
+        )]);
         for stage in 1..=STEPS {
             let reads: Vec<_> = (1..stage).filter(|_| random.u8(..3) == 0).collect();
             let gate = if random.u8(..3) == 0 { "human" } else { "none" };
-            let front = format!("stage: {stage}\nname: s{stage}\ntitle: t\ninput: i\noutput: {{n: int}}\ntools: []\nreads: {reads:?}\ngate: {gate}");
+            let front = format!(
+                "stage: {stage}\nname: s{stage}\ntitle: t\ninput: i\noutput: {{n: int}}\ntools: []\nreads: {reads:?}\ngate: {gate}"
+            );
             files.insert(format!("plays/play-{stage}.md"), format!("---\n{front}\n---\nGo."));
         }
         let offer = |name: &str| Offer {
-            spec: Arc::new(ToolSpec { name: name.to_owned(), description: String::new(), parameters: json!({}) }),
+            spec: Arc::new(ToolSpec {
+                name: name.to_owned(),
+                description: String::new(),
+                parameters: json!({}),
+            }),
             route: Route::Http { connector: name.to_owned() },
             args: Vec::new(),
             writes: name == "write",
             idempotent: false,
         };
-        let catalog = (0..STEPS).map(|_| ["read", "write"].into_iter().filter(|_| random.bool()).map(offer).collect()).collect();
+        let catalog = (0..STEPS)
+            .map(|_| ["read", "write"].into_iter().filter(|_| random.bool()).map(offer).collect())
+            .collect();
         let plays = Plays::from_files(&files).unwrap();
         let mut ledger = Ledger::default();
         let steps = plays.steps.iter().map(|play| play.name.clone()).collect();
         ledger.record(Event::Started(Box::new(Origin { steps, ..Origin::default() })), NOW);
-        World { random, plays, catalog, ledger, log: Vec::new(), allowed: HashMap::new(), sent: HashMap::new() }
+        World {
+            random,
+            plays,
+            catalog,
+            ledger,
+            log: Vec::new(),
+            allowed: HashMap::new(),
+            sent: HashMap::new(),
+        }
     }
 
     fn store(ledger: &mut Ledger, log: &mut Vec<String>) {
@@ -94,16 +114,30 @@ impl World {
                 let (state, step) = (&self.ledger.state, action.task().step);
                 let writes = |step: usize| catalog[step].iter().any(|offer| offer.writes);
                 for earlier in (0..step).filter(|earlier| state.steps[*earlier].status != StepStatus::Done) {
-                    assert!(!(plays.steps[step].reads.contains(&earlier) || plays.steps[earlier].gated || writes(step) && writes(earlier)));
+                    assert!(
+                        !(plays.steps[step].reads.contains(&earlier)
+                            || plays.steps[earlier].gated
+                            || writes(step) && writes(earlier))
+                    );
                 }
                 let Action::Call { call, route, key, .. } = action else { continue };
-                let offer = catalog[step].iter().find(|offer| offer.route == *route).expect("only an offered tool is called");
+                let offer = catalog[step]
+                    .iter()
+                    .find(|offer| offer.route == *route)
+                    .expect("only an offered tool is called");
                 assert!(state.steps[step].calls[*call].result.is_none() && offer.writes == key.is_some());
                 if let Some(key) = key {
                     let sent = self.sent.entry((step, *call)).or_default();
                     *sent += 1;
-                    assert_eq!(self.log.iter().filter(|line| line.contains(&format!("\"{key}\""))).count(), *sent as usize);
-                    assert!(*sent <= self.allowed.get(&(step, *call)).unwrap_or(&0) + u32::from(!plays.steps[step].gated));
+                    assert_eq!(
+                        self.log.iter().filter(|line| line.contains(&format!("\"{key}\""))).count(),
+                        *sent as usize
+                    );
+                    assert!(
+                        *sent
+                            <= self.allowed.get(&(step, *call)).unwrap_or(&0)
+                                + u32::from(!plays.steps[step].gated)
+                    );
                 }
             }
             flying.extend(actions);
@@ -114,7 +148,8 @@ impl World {
             let task = flying.swap_remove(self.random.usize(..flying.len())).task();
             let change = match task.call {
                 Some(call) => {
-                    let outcome = self.random.choice([Outcome::Ok, Outcome::Failed, Outcome::Unknown]).unwrap();
+                    let outcome =
+                        self.random.choice([Outcome::Ok, Outcome::Failed, Outcome::Unknown]).unwrap();
                     Change::Returned { call, result: ToolResult::without_reply(outcome, "reply") }
                 }
                 None => answer(&mut self.random),
@@ -134,7 +169,9 @@ impl World {
             _ => Decision::Approve { edited: None },
         };
         let Ok(decision) = crate::decide::vet(decision, &ask, &self.plays.steps[step]) else { return };
-        if let (Ask::Call { call }, Decision::Approve { .. }) | (Ask::Unknown { call }, Decision::Resend) = (&ask, &decision) {
+        if let (Ask::Call { call }, Decision::Approve { .. }) | (Ask::Unknown { call }, Decision::Resend) =
+            (&ask, &decision)
+        {
             *self.allowed.entry((step, *call)).or_default() += 1;
         }
         self.ledger.record(Event::Step { step, change: Change::Decided { decision, by: None } }, NOW);

@@ -194,7 +194,10 @@ impl Step {
             }
             Change::Faulted(fault) => {
                 if fault.kind == FaultKind::Miss {
-                    let remark = format!("That answer cannot be used: {}. Give the whole answer again, corrected.", fault.error);
+                    let remark = format!(
+                        "That answer cannot be used: {}. Give the whole answer again, corrected.",
+                        fault.error
+                    );
                     self.turns.last_mut()?.remark = Some(remark);
                 }
                 (self.faults, self.fault) = (self.faults + 1, Some((fault.clone(), record.at)));
@@ -244,22 +247,36 @@ impl Step {
                 (call.cleared, self.write_approved) = (true, true);
             }
             (Ask::Unknown { call }, Decision::Approve { edited }) => {
-                let data = edited.clone().unwrap_or(json!("The reply was lost, but a person confirms that the call went through."));
-                self.calls[call].result = Some(ToolResult { outcome: Outcome::Ok, status: None, data, error: None });
+                let data = edited.clone().unwrap_or(json!(
+                    "The reply was lost, but a person confirms that the call went through."
+                ));
+                self.calls[call].result =
+                    Some(ToolResult { outcome: Outcome::Ok, status: None, data, error: None });
             }
             (Ask::Unknown { call }, Decision::Resend) => self.calls[call].cleared = true,
-            (Ask::Output { output }, Decision::Approve { edited }) => (self.output, self.reviewed) = (Some(edited.clone().unwrap_or(output)), true),
+            (Ask::Output { output }, Decision::Approve { edited }) => {
+                (self.output, self.reviewed) = (Some(edited.clone().unwrap_or(output)), true)
+            }
             (Ask::Output { .. }, Decision::Revise { comment }) => {
-                self.turns.last_mut()?.remark = Some(format!("The reviewer sends this back: {comment}\n\nGive the whole answer again, revised."));
+                self.turns.last_mut()?.remark = Some(format!(
+                    "The reviewer sends this back: {comment}\n\nGive the whole answer again, revised."
+                ));
                 (self.faults, self.write_approved) = (0, false);
             }
             (Ask::Call { call } | Ask::Unknown { call }, Decision::Revise { comment }) => {
                 // The calls behind it were proposed on the strength of this one.
-                let not_made = ToolResult::without_reply(Outcome::Failed, format!("This call was not made. The reviewer says: {comment}"));
-                self.calls[call..].iter_mut().for_each(|call| _ = call.result.get_or_insert(not_made.clone()));
+                let not_made = ToolResult::without_reply(
+                    Outcome::Failed,
+                    format!("This call was not made. The reviewer says: {comment}"),
+                );
+                self.calls[call..]
+                    .iter_mut()
+                    .for_each(|call| _ = call.result.get_or_insert(not_made.clone()));
                 (self.calls_forgiven, self.write_approved) = (self.calls.len(), false);
             }
-            (Ask::Conversation, Decision::Conclude { outcome, slots }) => self.output = Some(json!({"outcome": outcome, "slots": slots})),
+            (Ask::Conversation, Decision::Conclude { outcome, slots }) => {
+                self.output = Some(json!({"outcome": outcome, "slots": slots}))
+            }
             _ => return None,
         }
         Some(())

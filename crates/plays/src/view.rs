@@ -59,12 +59,23 @@ pub struct Request {
 #[serde(tag = "for", rename_all = "snake_case")]
 pub enum Question {
     /// May this write be made?
-    Call { tool: String, arguments: Value },
+    Call {
+        tool: String,
+        arguments: Value,
+    },
     /// Did this write go through?
-    Unknown { tool: String, arguments: Value, why: String },
-    Output { output: Value },
+    Unknown {
+        tool: String,
+        arguments: Value,
+        why: String,
+    },
+    Output {
+        output: Value,
+    },
     /// The end of the conversation with this id.
-    Conversation { session: String },
+    Conversation {
+        session: String,
+    },
 }
 
 /// Something that has happened to a step, and is on disk.
@@ -79,11 +90,20 @@ pub struct Progress<'a> {
 #[derive(Debug)]
 pub enum Happened<'a> {
     Began,
-    Called { tool: &'a str, error: Option<&'a str> },
+    Called {
+        tool: &'a str,
+        error: Option<&'a str>,
+    },
     /// An attempt gave no output.
     Faulted(&'a str),
-    Waiting { tokens: Usage, took: Duration },
-    Done { tokens: Usage, took: Duration },
+    Waiting {
+        tokens: Usage,
+        took: Duration,
+    },
+    Done {
+        tokens: Usage,
+        took: Duration,
+    },
 }
 
 impl State {
@@ -102,7 +122,11 @@ impl State {
         RunView {
             run: run.to_owned(),
             status: self.status,
-            output: self.steps.last().filter(|_| self.status == RunStatus::Done).and_then(|step| step.output.clone()),
+            output: self
+                .steps
+                .last()
+                .filter(|_| self.status == RunStatus::Done)
+                .and_then(|step| step.output.clone()),
             steps: self.steps.iter().zip(&self.origin.steps).map(step_view).collect(),
             playbook: playbook.to_owned(),
             started: self.started,
@@ -116,7 +140,12 @@ impl State {
     fn request(&self, run: &str, index: usize) -> Option<Request> {
         let step = &self.steps[index];
         let (ask, request) = step.ask.as_ref()?;
-        let shown = |call: usize| (step.calls[call].request.name.clone(), step.calls[call].request.parsed_arguments().unwrap_or_default());
+        let shown = |call: usize| {
+            (
+                step.calls[call].request.name.clone(),
+                step.calls[call].request.parsed_arguments().unwrap_or_default(),
+            )
+        };
         let question = match *ask {
             Ask::Call { call } => {
                 let (tool, arguments) = shown(call);
@@ -124,7 +153,11 @@ impl State {
             }
             Ask::Unknown { call } => {
                 let ((tool, arguments), why) = (shown(call), step.calls[call].doubt.as_deref());
-                Question::Unknown { tool, arguments, why: why.unwrap_or("its reply was never stored").to_owned() }
+                Question::Unknown {
+                    tool,
+                    arguments,
+                    why: why.unwrap_or("its reply was never stored").to_owned(),
+                }
             }
             Ask::Output { ref output } => Question::Output { output: output.clone() },
             Ask::Conversation => Question::Conversation { session: session_id(run, index) },
@@ -152,7 +185,10 @@ impl State {
 
 impl Step {
     fn took(&self) -> Duration {
-        self.began.zip(self.worked_until).and_then(|(from, to)| to.duration_since(from).try_into().ok()).unwrap_or_default()
+        self.began
+            .zip(self.worked_until)
+            .and_then(|(from, to)| to.duration_since(from).try_into().ok())
+            .unwrap_or_default()
     }
 }
 

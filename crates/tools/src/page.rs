@@ -60,12 +60,17 @@ fn to_markdown(bytes: &[u8], content_type: &str) -> std::io::Result<String> {
         return Ok(text.into_owned());
     }
     HtmlToMarkdown::builder()
-        .options(Options { nesting_depth_limit: NestingDepthLimit::Omit(DEEPEST_ELEMENT), ..Options::default() })
+        .options(Options {
+            nesting_depth_limit: NestingDepthLimit::Omit(DEEPEST_ELEMENT),
+            ..Options::default()
+        })
         .skip_tags(vec!["script", "style", "noscript", "template", "svg", "iframe"])
         .add_handler(vec!["title", "meta", "link"], |handlers: &dyn Handlers, element: &Element| {
             let attribute = |name| element.node.attr(name).map(|value| String::from(&*value));
             let (name, value) = match element.tag {
-                "title" => ("title".to_owned(), handlers.walk_children(element.node, element.context).content),
+                "title" => {
+                    ("title".to_owned(), handlers.walk_children(element.node, element.context).content)
+                }
                 "meta" => (attribute("name").or_else(|| attribute("property"))?, attribute("content")?),
                 _ => (attribute("rel").filter(|rel| rel == "canonical")?, attribute("href")?),
             };

@@ -43,14 +43,18 @@ impl SearchEngine {
         let operators = set(&format!("{prefix}_URL")).or_else(|| set(&format!("{prefix}_BASE_URL")));
         let authors = if operators.is_some() { None } else { expand(&search.url)? };
         // A key that merely lies in the environment does not go to an address that a file chose.
-        let key = expand(&search.key)?.or_else(|| set(&format!("{prefix}_API_KEY")).filter(|_| authors.is_none()));
+        let key =
+            expand(&search.key)?.or_else(|| set(&format!("{prefix}_API_KEY")).filter(|_| authors.is_none()));
         let base = match (operators.or(authors), home) {
             (Some(base), _) => base,
             (None, Some(home)) if key.is_some() => home.to_owned(),
             (None, Some(_)) => return Err(format!("search needs a key: set {prefix}_API_KEY")),
-            (None, None) => return Err(format!("search needs an address: set {prefix}_URL, or `url` under `search`")),
+            (None, None) => {
+                return Err(format!("search needs an address: set {prefix}_URL, or `url` under `search`"));
+            }
         };
-        let mut url = web_address(base.trim().parse().ok()).ok_or("the search address must start with http:// or https://")?;
+        let mut url = web_address(base.trim().parse().ok())
+            .ok_or("the search address must start with http:// or https://")?;
         let given = url.path().trim_end_matches('/');
         let whole = if given.ends_with("/search") { given.to_owned() } else { format!("{given}{path}") };
         url.set_path(&whole);
@@ -60,7 +64,8 @@ impl SearchEngine {
     /// The best results, each as `{title, url, snippet}`.
     pub async fn search(&self, http: &Http, query: &str, max_bytes: usize) -> ToolResult {
         let query: String = query.chars().take(LONGEST_QUERY).collect();
-        let (mut url, mut body, mut headers) = (self.url.clone(), None, vec![("Accept".to_owned(), "application/json".to_owned())]);
+        let (mut url, mut body, mut headers) =
+            (self.url.clone(), None, vec![("Accept".to_owned(), "application/json".to_owned())]);
         match self.provider {
             Provider::Tavily => body = Some(json!({"query": query, "max_results": RESULTS})),
             Provider::Brave => {
@@ -90,7 +95,9 @@ impl SearchEngine {
         };
         let found = list.as_array().map_or(&[][..], Vec::as_slice);
         // Brave leaves `web` out when it finds nothing.
-        if !list.is_array() && (self.provider != Provider::Brave || !data.is_object() || data["text"].is_string()) {
+        if !list.is_array()
+            && (self.provider != Provider::Brave || !data.is_object() || data["text"].is_string())
+        {
             return Err("the search address did not answer with results".to_owned());
         }
         if found.is_empty() && data["unresponsive_engines"].as_array().is_some_and(|down| !down.is_empty()) {
@@ -103,7 +110,9 @@ impl SearchEngine {
     fn explain(&self, reply: &ToolResult, data: &Value) -> String {
         let error = reply.error.as_deref().unwrap_or_default();
         let hint = match (self.provider, reply.status) {
-            (Provider::Searxng, Some(403)) => Some("add `json` to `search.formats` in SearXNG's settings.yml"),
+            (Provider::Searxng, Some(403)) => {
+                Some("add `json` to `search.formats` in SearXNG's settings.yml")
+            }
             (_, Some(401)) => Some("the key was refused"),
             _ => data["detail"]["error"].as_str().or(data["error"]["detail"].as_str()),
         };

@@ -61,7 +61,9 @@ impl Toolbox {
     /// Makes one call, within the tool's time-out.
     pub async fn call(&self, tool: &Tool, call: ToolCall, max_reply_bytes: usize) -> ToolResult {
         match &tool.target {
-            Target::Http { method, .. } => self.http.call(method, call, tool.writes, tool.timeout, max_reply_bytes).await,
+            Target::Http { method, .. } => {
+                self.http.call(method, call, tool.writes, tool.timeout, max_reply_bytes).await
+            }
             Target::Function => self.functions.call(tool, call, max_reply_bytes).await,
             Target::Mcp { server, name } => match self.find(server, name) {
                 Ok((connection, _)) => {

@@ -162,12 +162,7 @@ impl Conversation {
 impl ToolCall {
     /// The request of the tool `id`, with no idempotency key yet.
     pub fn render(id: ToolId, tool: &Tool, scope: &dyn Scope) -> Result<Self, String> {
-        let argument = |key: &String| {
-            Some((
-                key.clone(),
-                scope.get(Root::Slots, key)?.into_owned(),
-            ))
-        };
+        let argument = |key: &String| Some((key.clone(), scope.get(Root::Slots, key)?.into_owned()));
         let arguments = || Value::Object(tool.args.iter().filter_map(argument).collect::<Map<_, _>>());
         let body = tool.body.as_ref().map(|body| body.render(scope)).transpose()?;
         let mut call = ToolCall {

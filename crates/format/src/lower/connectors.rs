@@ -10,7 +10,8 @@ use crate::plays::{Connector, Field, HttpConnector, read_fields};
 use crate::read::{Fields, Kind, Node};
 use crate::{Playbook, Root, Target};
 
-const HTTP_KEYS: &str = "id name type method url headers body args parameters description timeout tier idempotent";
+const HTTP_KEYS: &str =
+    "id name type method url headers body args parameters description timeout tier idempotent";
 
 /// What the files of a folder declare.
 #[derive(Default)]
@@ -37,9 +38,11 @@ pub(crate) fn lower(top: Fields, declared: &mut Declared, report: &mut Report) -
 
 impl Lowering<'_> {
     fn connectors(&mut self, node: &Node, all_mcp: bool, declared: &mut Declared) {
-        let by_key = node.entries().iter().map(|entry| (Some(entry.key.trim()), &entry.key_span, &entry.value));
+        let by_key =
+            node.entries().iter().map(|entry| (Some(entry.key.trim()), &entry.key_span, &entry.value));
         let listed = node.items().iter().filter(|_| !node.is_map());
-        let listed = listed.map(|item| (item.get("id").or(item.get("name")).and_then(Node::as_text), &item.span, item));
+        let listed = listed
+            .map(|item| (item.get("id").or(item.get("name")).and_then(Node::as_text), &item.span, item));
         for (name, span, entry) in by_key.chain(listed) {
             let Some(name) = name else {
                 self.report.error(span, "this connector has no name", "write it as `name: {…}`");
@@ -54,19 +57,32 @@ impl Lowering<'_> {
                 false => Connector::Http(Box::new(self.http_connector(name, entry, &mut declared.env))),
             };
             if declared.connectors.insert(name.to_owned(), connector).is_some() {
-                self.report.error(span, format!("two connectors have the name `{name}`"), "rename one of them");
+                self.report.error(
+                    span,
+                    format!("two connectors have the name `{name}`"),
+                    "rename one of them",
+                );
             }
         }
     }
 
-    fn http_connector(&mut self, name: &str, node: &Node, env: &mut IndexMap<String, String>) -> HttpConnector {
+    fn http_connector(
+        &mut self,
+        name: &str,
+        node: &Node,
+        env: &mut IndexMap<String, String>,
+    ) -> HttpConnector {
         let templated = variables_to_env(node, env);
         let fields = Fields::of(&templated, "an HTTP connector", &[HTTP_KEYS], self.report);
         let given = node.get("args").or(node.get("parameters"));
         let mut args = given.map(|args| read_fields(args, self.report)).unwrap_or_default();
         let mut tool = self.tool(name.to_owned(), fields, Vec::new(), &HashSet::new());
         if !matches!(tool.target, Target::Http { .. }) && !self.report.has_errors() {
-            self.report.error(&node.span, "a connector is an HTTP tool or an MCP server", "give it a `url` or a `command`");
+            self.report.error(
+                &node.span,
+                "a connector is an HTTP tool or an MCP server",
+                "give it a `url` or a `command`",
+            );
         }
         for used in self.uses.drain(..) {
             for (root, key) in used.names.into_iter().filter_map(|name| Some((name.root, name.key?))) {
@@ -83,7 +99,11 @@ impl Lowering<'_> {
                         let fix = format!("declare it under `env`, or write ${{{key}}}");
                         self.report.error(&used.span, format!("there is no `env` key `{key}`"), fix);
                     }
-                    _ => self.report.error(&used.span, format!("a connector cannot see `{key}`"), "use `args`, `inputs` or `env`"),
+                    _ => self.report.error(
+                        &used.span,
+                        format!("a connector cannot see `{key}`"),
+                        "use `args`, `inputs` or `env`",
+                    ),
                 }
             }
         }
@@ -96,7 +116,8 @@ impl Lowering<'_> {
 /// `type: http` with a `url` is how `mcpServers` writes a remote server, so an HTTP tool needs more than that.
 fn is_mcp(entry: &Node) -> bool {
     let url = entry.get("url").and_then(Node::as_text).unwrap_or_default().trim_end_matches('/');
-    let is_tool = url.contains("{{") || ["method", "body", "args", "parameters"].iter().any(|key| entry.get(key).is_some());
+    let is_tool = url.contains("{{")
+        || ["method", "body", "args", "parameters"].iter().any(|key| entry.get(key).is_some());
     entry.get("command").is_some() || !is_tool && (entry.get("type").is_some() || url.ends_with("/mcp"))
 }
 
@@ -116,7 +137,8 @@ fn variables_to_env(node: &Node, env: &mut IndexMap<String, String>) -> Node {
             while let Some((before, opened)) = rest.split_once("${")
                 && let Some((inside, after)) = opened.split_once('}').filter(|_| !opened.starts_with('{'))
             {
-                let name: String = inside.trim().chars().take_while(|c| c.is_ascii_alphanumeric() || *c == '_').collect();
+                let name: String =
+                    inside.trim().chars().take_while(|c| c.is_ascii_alphanumeric() || *c == '_').collect();
                 let key = format!("_{name}_{}", env.len());
                 rewritten += &format!("{before}{{{{ env.{key} }}}}");
                 env.insert(key, format!("${{{inside}}}"));

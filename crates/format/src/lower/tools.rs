@@ -63,7 +63,13 @@ impl Lowering<'_> {
         }
     }
 
-    pub(super) fn tool(&mut self, id: String, fields: Fields, args: Vec<String>, updated_env: &HashSet<&str>) -> Tool {
+    pub(super) fn tool(
+        &mut self,
+        id: String,
+        fields: Fields,
+        args: Vec<String>,
+        updated_env: &HashSet<&str>,
+    ) -> Tool {
         let types = [
             ("http", Type::Http),
             ("mcp", Type::Mcp),

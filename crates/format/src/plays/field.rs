@@ -39,18 +39,24 @@ pub enum FieldType {
 impl FieldType {
     fn named(word: &str) -> Option<Self> {
         let word = word.trim().to_lowercase();
-        if word.ends_with("[]") || ["list[", "list<", "array[", "array<"].iter().any(|start| word.starts_with(start)) {
+        if word.ends_with("[]")
+            || ["list[", "list<", "array[", "array<"].iter().any(|start| word.starts_with(start))
+        {
             return Some(Self::List);
         }
-        named(&[("url", Self::Url), ("any", Self::Any)], &word).or(named(&SlotType::NAMES, &word).map(|slot| match slot {
-            SlotType::Int => Self::Integer,
-            SlotType::Float => Self::Number,
-            SlotType::Bool => Self::Boolean,
-            SlotType::Date => Self::Date,
-            SlotType::Array => Self::List,
-            SlotType::Object => Self::Object,
-            SlotType::Str | SlotType::Enum | SlotType::Time | SlotType::Phone | SlotType::Email => Self::Text,
-        }))
+        named(&[("url", Self::Url), ("any", Self::Any)], &word).or(named(&SlotType::NAMES, &word).map(
+            |slot| match slot {
+                SlotType::Int => Self::Integer,
+                SlotType::Float => Self::Number,
+                SlotType::Bool => Self::Boolean,
+                SlotType::Date => Self::Date,
+                SlotType::Array => Self::List,
+                SlotType::Object => Self::Object,
+                SlotType::Str | SlotType::Enum | SlotType::Time | SlotType::Phone | SlotType::Email => {
+                    Self::Text
+                }
+            },
+        ))
     }
 
     /// Its type in JSON Schema, and in words.
@@ -93,9 +99,10 @@ impl Field {
             (FieldType::List, Value::String(text)) if !text.trim_start().starts_with('[') => {
                 text.split(',').map(str::trim).filter(|item| !item.is_empty()).collect()
             }
-            (FieldType::Integer | FieldType::Number | FieldType::List | FieldType::Object, Value::String(text)) => {
-                text.parse().unwrap_or_default()
-            }
+            (
+                FieldType::Integer | FieldType::Number | FieldType::List | FieldType::Object,
+                Value::String(text),
+            ) => text.parse().unwrap_or_default(),
             _ => given.clone(),
         };
         self.check(&value).map(|()| value)
@@ -116,7 +123,9 @@ impl Field {
             FieldType::List => value.is_array(),
             FieldType::Object => value.is_object(),
         };
-        let is_listed = |allowed: &String| value.as_str().map_or_else(|| *allowed == value.to_string(), |text| text == allowed);
+        let is_listed = |allowed: &String| {
+            value.as_str().map_or_else(|| *allowed == value.to_string(), |text| text == allowed)
+        };
         match fits && (self.values.is_empty() || self.values.iter().any(is_listed)) {
             true => Ok(()),
             false => Err(format!("`{}` must be {}", self.name, self.expectation())),
@@ -146,7 +155,12 @@ pub fn fields_schema(fields: &[Field]) -> Value {
         let keywords = [
             ("type", json!(field.kind.spelling().0)),
             ("description", json!(field.description)),
-            ("enum", json!(Some(&field.values).filter(|values| !values.is_empty() && field.kind == FieldType::Text))),
+            (
+                "enum",
+                json!(
+                    Some(&field.values).filter(|values| !values.is_empty() && field.kind == FieldType::Text)
+                ),
+            ),
             // OpenAI refuses an array that says nothing of its items.
             ("items", json!((field.kind == FieldType::List).then(Map::new))),
         ];
@@ -158,16 +172,27 @@ pub fn fields_schema(fields: &[Field]) -> Value {
 
 /// A map from names to types, descriptions or declarations; a list of names; or an object's JSON Schema.
 pub(crate) fn read_fields(node: &Node, report: &mut Report) -> Vec<Field> {
-    if let Some(properties) = node.get("properties").filter(|_| node.get("type").and_then(Node::as_text) == Some("object")) {
+    if let Some(properties) =
+        node.get("properties").filter(|_| node.get("type").and_then(Node::as_text) == Some("object"))
+    {
         let required = node.get("required").map_or(&[][..], Node::items);
         let is_required = |field: &Field| required.iter().any(|name| name.as_text() == Some(&field.name));
-        return read_fields(properties, report).into_iter().map(|field| Field { required: is_required(&field), ..field }).collect();
+        return read_fields(properties, report)
+            .into_iter()
+            .map(|field| Field { required: is_required(&field), ..field })
+            .collect();
     }
     if node.is_map() {
-        return node.entries().iter().map(|entry| read_field(entry.key.trim(), &entry.value, report)).collect();
+        return node
+            .entries()
+            .iter()
+            .map(|entry| read_field(entry.key.trim(), &entry.value, report))
+            .collect();
     }
     let listed = |item: &Node| match item.get("name").and_then(Node::as_text) {
-        Some(name) if FieldType::named(name).is_none() || item.entries().len() > 1 => vec![read_field(name, item, report)],
+        Some(name) if FieldType::named(name).is_none() || item.entries().len() > 1 => {
+            vec![read_field(name, item, report)]
+        }
         _ if item.is_map() => read_fields(item, report),
         _ => item.text(report).iter().map(|name| Field::text(name)).collect(),
     };
@@ -176,7 +201,10 @@ pub(crate) fn read_fields(node: &Node, report: &mut Report) -> Vec<Field> {
 
 fn read_field(name: &str, node: &Node, report: &mut Report) -> Field {
     let plain = Field { kind: FieldType::Any, ..Field::text(name) };
-    let is_declaration = node.entries().iter().any(|entry| entry.key.trim() != "name" && KEYS.split(' ').any(|key| key == entry.key.trim()));
+    let is_declaration = node
+        .entries()
+        .iter()
+        .any(|entry| entry.key.trim() != "name" && KEYS.split(' ').any(|key| key == entry.key.trim()));
     match &node.kind {
         Kind::Null => plain,
         Kind::Scalar { text, .. } => match FieldType::named(text) {
@@ -184,8 +212,12 @@ fn read_field(name: &str, node: &Node, report: &mut Report) -> Field {
             None => Field { description: Some(text.trim().to_owned()), ..plain },
         },
         // An example of the value's shape.
-        Kind::List(_) => Field { kind: FieldType::List, description: Some(node.to_json().to_string()), ..plain },
-        Kind::Map(_) if !is_declaration => Field { kind: FieldType::Object, description: Some(node.to_json().to_string()), ..plain },
+        Kind::List(_) => {
+            Field { kind: FieldType::List, description: Some(node.to_json().to_string()), ..plain }
+        }
+        Kind::Map(_) if !is_declaration => {
+            Field { kind: FieldType::Object, description: Some(node.to_json().to_string()), ..plain }
+        }
         Kind::Map(_) => declared(plain, Fields::of(node, "a field", &[KEYS], report), report),
     }
 }
@@ -198,12 +230,19 @@ fn declared(mut field: Field, fields: Fields, report: &mut Report) -> Field {
     if let Some(node) = fields.get("type") {
         match node.as_text().and_then(FieldType::named) {
             Some(kind) => field.kind = kind,
-            None => report.error(&node.span, "there is no such type", "use one of: string, url, date, integer, number, boolean, list, object"),
+            None => report.error(
+                &node.span,
+                "there is no such type",
+                "use one of: string, url, date, integer, number, boolean, list, object",
+            ),
         }
     }
     if let Some(node) = fields.get("default") {
         let given = node.as_text().map_or_else(|| node.to_json(), Value::from);
-        field.default = field.cast(&given).map_err(|error| report.error(&node.span, error, "correct the default, or the type")).ok();
+        field.default = field
+            .cast(&given)
+            .map_err(|error| report.error(&node.span, error, "correct the default, or the type"))
+            .ok();
     }
     Field {
         description: fields.text("description", report),

@@ -39,7 +39,10 @@ impl Folder<'_> {
                 .collect::<io::Result<_>>()?,
             Folder::Copy(files) => {
                 let prefix = if within.is_empty() { String::new() } else { format!("{within}/") };
-                files.keys().filter_map(|path| Some(path.strip_prefix(&prefix)?.split('/').next()?.to_owned())).collect()
+                files
+                    .keys()
+                    .filter_map(|path| Some(path.strip_prefix(&prefix)?.split('/').next()?.to_owned()))
+                    .collect()
             }
         };
         names.retain(|name| !name.starts_with('.'));
@@ -73,7 +76,9 @@ impl Folder<'_> {
             return Err(Unread::Broken("it is not a file".to_owned()));
         }
         match read_text(&file) {
-            Ok(text) if text.len() > MAX_FILE_BYTES => Err(Unread::Broken("it is larger than the limit of 8 MiB".to_owned())),
+            Ok(text) if text.len() > MAX_FILE_BYTES => {
+                Err(Unread::Broken("it is larger than the limit of 8 MiB".to_owned()))
+            }
             Ok(text) => Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n")),
             Err(LoadError::Unreadable { cause, .. }) => Err(Unread::Broken(cause.to_string())),
             Err(LoadError::Invalid(found)) => {
@@ -88,9 +93,15 @@ impl Unread {
     /// The problem and its way out.
     pub(super) fn explain(self, name: &str) -> (String, &'static str) {
         match self {
-            Unread::Absent => (format!("there is no file `{name}`"), "check its name, or add it to the folder"),
-            Unread::Outside => (format!("`{name}` is outside the playbook's folder"), "copy it into the folder"),
-            Unread::Broken(why) => (format!("cannot read `{name}`: {why}"), "it must be a readable file of UTF-8 text"),
+            Unread::Absent => {
+                (format!("there is no file `{name}`"), "check its name, or add it to the folder")
+            }
+            Unread::Outside => {
+                (format!("`{name}` is outside the playbook's folder"), "copy it into the folder")
+            }
+            Unread::Broken(why) => {
+                (format!("cannot read `{name}`: {why}"), "it must be a readable file of UTF-8 text")
+            }
         }
     }
 }

@@ -11,13 +11,19 @@ pub struct Instructions {
 impl Instructions {
     pub(super) fn new(text: &str) -> Self {
         let placeholder = |(start, opener): (usize, &str)| {
-            let named = text[start + opener.len()..].strip_prefix('{')?.trim_start_matches(' ').strip_prefix("inputs.")?;
+            let named = text[start + opener.len()..]
+                .strip_prefix('{')?
+                .trim_start_matches(' ')
+                .strip_prefix("inputs.")?;
             let after = named.trim_start_matches(|c: char| c.is_alphanumeric() || c == '_' || c == '-');
             let key = Some(&named[..named.len() - after.len()]).filter(|key| !key.is_empty())?;
             let rest = after.trim_start_matches(' ').strip_prefix("}}")?;
             Some((start..text.len() - rest.len(), key.to_owned()))
         };
-        Instructions { text: text.to_owned(), placeholders: text.match_indices('{').filter_map(placeholder).collect() }
+        Instructions {
+            text: text.to_owned(),
+            placeholders: text.match_indices('{').filter_map(placeholder).collect(),
+        }
     }
 
     pub(super) fn placeholders(&self) -> &[(Span, String)] {

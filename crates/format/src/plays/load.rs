@@ -71,7 +71,8 @@ impl CheckedPlays {
 
 fn check(folder: Folder) -> Result<CheckedPlays, LoadError> {
     let unreadable = |cause| LoadError::Unreadable { file: folder.shown(""), cause };
-    let no_plays = || unreadable(io::Error::other("it has no play files: add one, such as plays/play-01-research.md"));
+    let no_plays =
+        || unreadable(io::Error::other("it has no play files: add one, such as plays/play-01-research.md"));
     let mut loader = Loader {
         folder,
         plays: Plays::default(),
@@ -127,10 +128,18 @@ impl Loader<'_> {
             let fix = "name it for its stage and its slug, as in play-01-research.md";
             match stem.strip_prefix("play-").and_then(|rest| rest.split('-').next()?.parse::<u32>().ok()) {
                 Some(number) => numbered.push((number, path)),
-                None if self.folder.read(&path).is_ok_and(|text| text.to_lowercase().contains("\nstage:")) => {
-                    self.about_file(&path, |report| report.error(&(0..0), "this play's file name has no number", fix));
+                None if self
+                    .folder
+                    .read(&path)
+                    .is_ok_and(|text| text.to_lowercase().contains("\nstage:")) =>
+                {
+                    self.about_file(&path, |report| {
+                        report.error(&(0..0), "this play's file name has no number", fix)
+                    });
                 }
-                None => self.about_file(&path, |report| report.warn(&(0..0), "this is not a play file, so it does not run", fix)),
+                None => self.about_file(&path, |report| {
+                    report.warn(&(0..0), "this is not a play file, so it does not run", fix)
+                }),
             }
         }
         numbered.sort();
@@ -150,13 +159,22 @@ impl Loader<'_> {
     }
 
     /// The path and text of a file that a step names: in `usual`, in the folder itself, or beside the step.
-    pub(super) fn named_file(&mut self, node: &Node, usual: &str, report: &mut Report) -> Option<(String, String)> {
+    pub(super) fn named_file(
+        &mut self,
+        node: &Node,
+        usual: &str,
+        report: &mut Report,
+    ) -> Option<(String, String)> {
         let name = node.text(report)?;
         let places = [usual, "", &self.plays_folder].map(|base| resolve(base, &name));
         let mut problem = if places[1].is_some() { Unread::Absent } else { Unread::Outside };
         for path in places.into_iter().flatten().flat_map(|path| [path.clone(), path + ".md"]) {
             if self.settings_files.iter().any(|file| file.eq_ignore_ascii_case(&path)) {
-                report.error(&node.span, format!("`{path}` holds settings, which no model may see"), "name another file");
+                report.error(
+                    &node.span,
+                    format!("`{path}` holds settings, which no model may see"),
+                    "name another file",
+                );
                 return None;
             }
             match self.folder.read(&path) {

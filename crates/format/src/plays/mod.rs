@@ -157,7 +157,8 @@ impl Contract {
 }
 
 impl Provider {
-    const NAMES: [(&str, Provider); 3] = [("tavily", Provider::Tavily), ("brave", Provider::Brave), ("searxng", Provider::Searxng)];
+    const NAMES: [(&str, Provider); 3] =
+        [("tavily", Provider::Tavily), ("brave", Provider::Brave), ("searxng", Provider::Searxng)];
 
     pub fn named(word: &str) -> Option<Self> {
         named(&Self::NAMES, word)
@@ -192,6 +193,11 @@ impl Default for Contract {
 impl Default for Limits {
     fn default() -> Self {
         let policies = crate::Policies::default();
-        Limits { parallel: 8, tool_calls: policies.max_tool_calls, tool_reply_bytes: policies.max_tool_reply_bytes, tokens: None }
+        Limits {
+            parallel: 8,
+            tool_calls: policies.max_tool_calls,
+            tool_reply_bytes: policies.max_tool_reply_bytes,
+            tokens: None,
+        }
     }
 }

@@ -28,16 +28,22 @@ pub fn import_skill(path: &Path, into: &Plays) -> Result<ImportedSkill, LoadErro
     let folder = Folder::Disk(path);
     let unreadable = |cause| LoadError::Unreadable { file: path.display().to_string(), cause };
     let refuse = |why: &str| unreadable(io::Error::other(why));
-    let main = folder.entry(&["SKILL.md"]).map_err(unreadable)?.ok_or_else(|| refuse("a skill's folder needs a SKILL.md"))?;
+    let main = folder
+        .entry(&["SKILL.md"])
+        .map_err(unreadable)?
+        .ok_or_else(|| refuse("a skill's folder needs a SKILL.md"))?;
     let text = folder.read(&main).map_err(|unread| refuse(&unread.explain(&main).0))?;
-    let (front, body_start) = split_front_matter(&text).ok_or_else(|| refuse("SKILL.md must begin with `name` and `description` between two `---` lines"))?;
+    let (front, body_start) = split_front_matter(&text)
+        .ok_or_else(|| refuse("SKILL.md must begin with `name` and `description` between two `---` lines"))?;
     let root = parse_with_keys(front, "name description", &mut Report::default());
     // Many published skills are not quite YAML: their description holds an unquoted `: `.
     let field = |key: &str| match &root {
         Some(root) => root.get(key)?.as_text(),
         None => front.lines().find_map(|line| Some(line.strip_prefix(key)?.strip_prefix(':')?.trim())),
     };
-    let skill = field("name").filter(|name| !slug(name).is_empty()).ok_or_else(|| refuse("SKILL.md needs a `name`"))?;
+    let skill = field("name")
+        .filter(|name| !slug(name).is_empty())
+        .ok_or_else(|| refuse("SKILL.md needs a `name`"))?;
     let description = field("description").filter(|text| !text.is_empty()).unwrap_or(skill);
 
     let mut name = slug(skill);
@@ -45,12 +51,19 @@ pub fn import_skill(path: &Path, into: &Plays) -> Result<ImportedSkill, LoadErro
     while into.steps.iter().any(|step| step.name.eq_ignore_ascii_case(&name)) {
         name += &format!("-{stage}");
     }
-    let mut imported = ImportedSkill { play: format!("plays/play-{stage:02}-{name}.md"), files: Files::new(), left_out: Vec::new() };
+    let mut imported = ImportedSkill {
+        play: format!("plays/play-{stage:02}-{name}.md"),
+        files: Files::new(),
+        left_out: Vec::new(),
+    };
     imported.copy_references(folder, "", &name).map_err(unreadable)?;
     if text[..body_start].contains("\nallowed-tools:") {
-        imported.left_out.push("`allowed-tools`: list the connectors that it may call under `tools`".to_owned());
+        imported
+            .left_out
+            .push("`allowed-tools`: list the connectors that it may call under `tools`".to_owned());
     }
-    let sentence = description.split(". ").next().unwrap_or_default().split_whitespace().collect::<Vec<_>>().join(" ");
+    let sentence =
+        description.split(". ").next().unwrap_or_default().split_whitespace().collect::<Vec<_>>().join(" ");
     let front_matter = [
         ("stage", json!(stage)),
         ("name", json!(name)),
@@ -72,16 +85,20 @@ impl ImportedSkill {
     fn copy_references(&mut self, folder: Folder, within: &str, step: &str) -> io::Result<()> {
         for name in folder.list(within)? {
             let (path, lower) = (format!("{within}{name}"), name.to_lowercase());
-            let is_folder = matches!(folder, Folder::Disk(root) if root.join(&path).symlink_metadata()?.is_dir());
+            let is_folder =
+                matches!(folder, Folder::Disk(root) if root.join(&path).symlink_metadata()?.is_dir());
             if within.is_empty() && (lower == "skill.md" || lower.starts_with("license")) {
                 continue;
             } else if within.is_empty() && lower == "scripts" {
-                self.left_out.push(format!("`{path}`: a play runs no scripts; offer them through a connector"));
+                self.left_out
+                    .push(format!("`{path}`: a play runs no scripts; offer them through a connector"));
             } else if is_folder && path.matches('/').count() < DEEPEST_FOLDER {
                 self.copy_references(folder, &format!("{path}/"), step)?;
             } else {
-                let short = format!("references/{step}/{}", path.strip_prefix("references/").unwrap_or(&path));
-                let to = if self.files.contains_key(&short) { format!("references/{step}/{path}") } else { short };
+                let short =
+                    format!("references/{step}/{}", path.strip_prefix("references/").unwrap_or(&path));
+                let to =
+                    if self.files.contains_key(&short) { format!("references/{step}/{path}") } else { short };
                 match folder.read(&path) {
                     Ok(text) => _ = self.files.insert(to, text),
                     Err(unread) => self.left_out.push(unread.explain(&path).0),
@@ -93,5 +110,9 @@ impl ImportedSkill {
 }
 
 fn slug(name: &str) -> String {
-    name.to_lowercase().split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect::<Vec<_>>().join("-")
+    name.to_lowercase()
+        .split(|c: char| !c.is_alphanumeric())
+        .filter(|word| !word.is_empty())
+        .collect::<Vec<_>>()
+        .join("-")
 }

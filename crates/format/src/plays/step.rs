@@ -16,7 +16,8 @@ const LONGEST_WAIT: Duration = Duration::from_secs(86_400);
 impl Loader<'_> {
     /// Names are registered first, so that a later step can be told from an unknown one.
     pub(super) fn steps(&mut self, files: &[PlayFile]) {
-        let parsed: Vec<_> = files.iter().enumerate().map(|(index, file)| self.register(index, file)).collect();
+        let parsed: Vec<_> =
+            files.iter().enumerate().map(|(index, file)| self.register(index, file)).collect();
         for (index, (file, (front, mut report))) in files.iter().zip(parsed).enumerate() {
             let (mut play, mut secrets) = (Play::default(), Vec::new());
             if let Some((root, body_start)) = front {
@@ -61,9 +62,15 @@ impl Loader<'_> {
             instructions: Instructions::default(),
             tools: self.grants(fields, report),
             gated: fields.choice("gate", &gates, report).unwrap_or(false),
-            references: fields.items("references").iter().filter_map(|node| self.reference(node, report)).collect(),
+            references: fields
+                .items("references")
+                .iter()
+                .filter_map(|node| self.reference(node, report))
+                .collect(),
             reads: match fields.get("reads") {
-                Some(node) => node.items().iter().filter_map(|node| self.earlier_step(index, node, report)).collect(),
+                Some(node) => {
+                    node.items().iter().filter_map(|node| self.earlier_step(index, node, report)).collect()
+                }
                 None => index.checked_sub(1).into_iter().collect(),
             },
             model: fields.get("model").and_then(|node| model_uri(node, report)),
@@ -74,8 +81,14 @@ impl Loader<'_> {
             skill: fields.text("skill", report),
             conversation: fields.get("conversation").and_then(|node| self.conversation(node, report)),
         };
-        if let Some(node) = fields.get("conversation").filter(|_| !play.tools.is_empty() || play.search.is_some()) {
-            report.warn(&node.span, "a conversation uses only its own playbook's tools", "write `tools: []`, and remove `search`");
+        if let Some(node) =
+            fields.get("conversation").filter(|_| !play.tools.is_empty() || play.search.is_some())
+        {
+            report.warn(
+                &node.span,
+                "a conversation uses only its own playbook's tools",
+                "write `tools: []`, and remove `search`",
+            );
         }
         play
     }
@@ -86,19 +99,32 @@ impl Loader<'_> {
             report.error(fields.span(), "a play needs `tools`", fix);
         }
         let connectors = &self.plays.connectors;
-        let find = |name: &str| connectors.get_key_value(name).or_else(|| connectors.iter().find(|(key, _)| key.eq_ignore_ascii_case(name)));
+        let find = |name: &str| {
+            connectors
+                .get_key_value(name)
+                .or_else(|| connectors.iter().find(|(key, _)| key.eq_ignore_ascii_case(name)))
+        };
         let grant = |node: &Node| {
             let name = node.text(report)?;
             if let Some((connector, _)) = find(&name) {
                 return Some(Grant { connector: connector.clone(), only: None });
             }
-            let parts = name.strip_prefix("mcp__").map_or(name.split_once('.'), |rest| rest.split_once("__").or(Some((rest, "*"))));
+            let parts = name
+                .strip_prefix("mcp__")
+                .map_or(name.split_once('.'), |rest| rest.split_once("__").or(Some((rest, "*"))));
             if let Some((server, tool)) = parts
                 && let Some((connector, Connector::Mcp(_))) = find(server)
             {
-                return Some(Grant { connector: connector.clone(), only: (tool != "*").then(|| tool.to_owned()) });
+                return Some(Grant {
+                    connector: connector.clone(),
+                    only: (tool != "*").then(|| tool.to_owned()),
+                });
             }
-            let fix = suggest(&name, connectors.keys().map(String::as_str), "declare it under `connectors` in playbook.yaml, or write `tools: []`");
+            let fix = suggest(
+                &name,
+                connectors.keys().map(String::as_str),
+                "declare it under `connectors` in playbook.yaml, or write `tools: []`",
+            );
             report.error(&node.span, format!("there is no connector `{name}`"), fix);
             None
         };
@@ -112,10 +138,18 @@ impl Loader<'_> {
             Some(step) if step < index => return Some(step),
             Some(step) => {
                 let which = if step == index { "this step itself" } else { "a later step" };
-                report.error(&node.span, format!("`{name}` is {which}"), "a step reads only earlier ones: reorder them, or remove it here");
+                report.error(
+                    &node.span,
+                    format!("`{name}` is {which}"),
+                    "a step reads only earlier ones: reorder them, or remove it here",
+                );
             }
             None => {
-                let fix = suggest(&name, self.plays.steps.iter().map(|step| step.name.as_str()), "the first step has none to read");
+                let fix = suggest(
+                    &name,
+                    self.plays.steps.iter().map(|step| step.name.as_str()),
+                    "the first step has none to read",
+                );
                 report.error(&node.span, format!("there is no step `{name}`"), fix);
             }
         }
@@ -145,7 +179,11 @@ impl Loader<'_> {
             if self.declares_inputs {
                 let known = suggest(key, inputs.iter().map(|input| input.name.as_str()), "remove it here");
                 let at = body_start + span.start..body_start + span.end;
-                report.error(&at, format!("there is no input `{key}`"), format!("declare it under `inputs` in playbook.yaml, or {known}"));
+                report.error(
+                    &at,
+                    format!("there is no input `{key}`"),
+                    format!("declare it under `inputs` in playbook.yaml, or {known}"),
+                );
             } else {
                 inputs.push(Field::text(key));
             }
@@ -158,16 +196,28 @@ fn check_stage(fields: Fields, file: &PlayFile, before: Option<&PlayFile>, repor
     let (Some(node), number) = (fields.need("stage", report), file.number) else { return };
     if let Some(stage) = fields.count("stage", u32::MAX, report).filter(|stage| *stage != number) {
         let message = format!("the file's name says stage {number}, but `stage` is {stage}");
-        report.error(&node.span, message, format!("write `stage: {number}`, or rename the file to play-{stage:02}-…"));
+        report.error(
+            &node.span,
+            message,
+            format!("write `stage: {number}`, or rename the file to play-{stage:02}-…"),
+        );
     }
     let expected = before.map_or(1, |before| before.number.saturating_add(1));
     match before {
         Some(before) if before.number == number => {
-            report.error(&node.span, format!("stage {number} is a duplicate: {} has it too", before.path), "renumber one of them");
+            report.error(
+                &node.span,
+                format!("stage {number} is a duplicate: {} has it too", before.path),
+                "renumber one of them",
+            );
         }
         _ if number == 0 => report.error(&node.span, "stages start at 1", "renumber the plays"),
         _ if number != expected => {
-            report.error(&node.span, format!("there is a gap: no play has stage {expected}"), "number the plays from 1, leaving none out");
+            report.error(
+                &node.span,
+                format!("there is a gap: no play has stage {expected}"),
+                "number the plays from 1, leaving none out",
+            );
         }
         _ => {}
     }
@@ -176,25 +226,37 @@ fn check_stage(fields: Fields, file: &PlayFile, before: Option<&PlayFile>, repor
 fn contract(node: &Node, report: &mut Report) -> Contract {
     match node.as_text() {
         Some(prose) => Contract::Prose(prose.to_owned()),
-        None if node.items().iter().any(|item| !item.entries().is_empty()) => Contract::Fields(read_fields(node, report)),
+        None if node.items().iter().any(|item| !item.entries().is_empty()) => {
+            Contract::Fields(read_fields(node, report))
+        }
         None => Contract::Names(node.items().iter().filter_map(|item| item.text(report)).collect()),
     }
 }
 
 fn retry(node: &Node, play: Fields, report: &mut Report) -> Option<Retry> {
     if !node.is_map() {
-        return Some(Retry { attempts: play.count("retry", MOST_ATTEMPTS, report)?.max(1), wait: Duration::ZERO });
+        return Some(Retry {
+            attempts: play.count("retry", MOST_ATTEMPTS, report)?.max(1),
+            wait: Duration::ZERO,
+        });
     }
     let fields = Fields::of(node, "`retry`", &["attempts wait"], report);
     let wait = fields.get("wait").and_then(|node| {
         let wait = node.as_text().and_then(duration).filter(|wait| *wait <= LONGEST_WAIT);
         if wait.is_none() {
-            report.error(&node.span, "`wait` must be a time of up to a day", "write it as in 500ms, 30s or 2m");
+            report.error(
+                &node.span,
+                "`wait` must be a time of up to a day",
+                "write it as in 500ms, 30s or 2m",
+            );
         }
         wait
     });
     fields.need("attempts", report)?;
-    Some(Retry { attempts: fields.count("attempts", MOST_ATTEMPTS, report)?.max(1), wait: wait.unwrap_or_default() })
+    Some(Retry {
+        attempts: fields.count("attempts", MOST_ATTEMPTS, report)?.max(1),
+        wait: wait.unwrap_or_default(),
+    })
 }
 
 /// A bare number is seconds.

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
-use playcall_mock::{Request, Response, Server};
+use playcall_mock::{Request, Response, serve_example};
 use serde_json::{Value, json};
 
 const PORT: u16 = 8787;
@@ -21,24 +21,12 @@ struct Billing {
 fn main() -> ExitCode {
     let balances = HashMap::from([("1001".to_owned(), 84.5), ("1002".to_owned(), 230.0)]);
     let billing = Mutex::new(Billing { balances, receipts: HashMap::new() });
-    let port = std::env::args().nth(1).and_then(|port| port.parse().ok()).unwrap_or(PORT);
-    match Server::start_on(port, move |request| {
+    let about = format!(
+        "The accounts are 1001 and 1002.\nA card ending in {DECLINED_CARD_ENDS} is declined, and one ending in {SLOW_CARD_ENDS} is charged but times out."
+    );
+    serve_example(PORT, &about, move |request| {
         billing.lock().unwrap_or_else(PoisonError::into_inner).answer(request)
-    }) {
-        Ok(server) => {
-            println!("Listening on {}. The accounts are 1001 and 1002.", server.url());
-            println!(
-                "A card ending in {DECLINED_CARD_ENDS} is declined, and one ending in {SLOW_CARD_ENDS} is charged but times out."
-            );
-            loop {
-                std::thread::park();
-            }
-        }
-        Err(error) => {
-            eprintln!("error: cannot listen on port {port}: {error}; give another port as the argument");
-            ExitCode::FAILURE
-        }
-    }
+    })
 }
 
 impl Billing {

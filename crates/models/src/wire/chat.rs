@@ -60,9 +60,12 @@ struct JsonSchema<'a> {
 }
 
 pub(super) fn body<'a>(model: &'a str, request: &'a Request, tools: &'a Tools, dialect: Dialect) -> Body<'a> {
-    let system = (!request.system.is_empty()).then(|| Turn::Said { role: "system", content: &request.system });
-    let turns =
-        request.messages.iter().map(|message| Turn::Said { role: role_name(message.role), content: &message.text });
+    let system =
+        (!request.system.is_empty()).then(|| Turn::Said { role: "system", content: &request.system });
+    let turns = request
+        .messages
+        .iter()
+        .map(|message| Turn::Said { role: role_name(message.role), content: &message.text });
     let limit_in = |field| (dialect.limit == field).then(|| dialect.token_limit(request));
     Body {
         model,
@@ -106,7 +109,11 @@ fn round_turns(round: &Round) -> impl Iterator<Item = Turn<'_>> {
             tool_calls: round.calls.iter().map(echoed).collect(),
         },
     };
-    let results = round.calls.iter().map(|(call, content)| Turn::Result { role: "tool", tool_call_id: &call.id, content });
+    let results = round.calls.iter().map(|(call, content)| Turn::Result {
+        role: "tool",
+        tool_call_id: &call.id,
+        content,
+    });
     let remark = round.remark.as_deref().map(|content| Turn::Said { role: "user", content });
     std::iter::once(answer).chain(results).chain(remark)
 }
@@ -205,7 +212,8 @@ pub(super) fn decode(data: &str, progress: &mut Progress) -> Result<Option<Strin
     let Some(said) = choice.delta.or(choice.message) else { return Ok(None) };
     for CallDelta { index, id, function, extra_content: echo } in said.tool_calls.into_iter().flatten() {
         let FunctionDelta { name, arguments } = function.unwrap_or_default();
-        let arguments = arguments.map(|given| given.as_str().map_or_else(|| given.to_string(), str::to_owned));
+        let arguments =
+            arguments.map(|given| given.as_str().map_or_else(|| given.to_string(), str::to_owned));
         progress.calls.push(Fragment { index, id, name, arguments, echo });
     }
     Ok(said.content.map(|content| match content {

@@ -105,7 +105,10 @@ fn call_turns(round: &Round, ends_prefix: bool) -> [Turn<'static>; 2] {
     let uses = round.calls.iter().map(|(call, _)| {
         json!({"type": "tool_use", "id": call.id, "name": call.name, "input": call.sendable_arguments()})
     });
-    let results = round.calls.iter().map(|(call, result)| json!({"type": "tool_result", "tool_use_id": call.id, "content": result}));
+    let results = round
+        .calls
+        .iter()
+        .map(|(call, result)| json!({"type": "tool_result", "tool_use_id": call.id, "content": result}));
     let mut results: Vec<_> = results.collect();
     if let Some(last) = results.last_mut().filter(|_| ends_prefix) {
         last["cache_control"] = json!({"type": "ephemeral"});

@@ -60,13 +60,21 @@ impl Wire {
         Ok(headers)
     }
 
-    pub(crate) fn encode(self, model: &str, request: &Request, tools: &Tools, dialect: Dialect) -> Result<Vec<u8>, Fault> {
+    pub(crate) fn encode(
+        self,
+        model: &str,
+        request: &Request,
+        tools: &Tools,
+        dialect: Dialect,
+    ) -> Result<Vec<u8>, Fault> {
         let text_len =
             request.system.len() + request.messages.iter().map(|m| m.text.len() + 64).sum::<usize>();
         let mut body = Vec::with_capacity(text_len + text_len / 8 + 512);
         match self {
             Self::Chat => serde_json::to_writer(&mut body, &chat::body(model, request, tools, dialect)),
-            Self::Messages => serde_json::to_writer(&mut body, &messages::body(model, request, tools, dialect)),
+            Self::Messages => {
+                serde_json::to_writer(&mut body, &messages::body(model, request, tools, dialect))
+            }
         }
         .map_err(|error| Fault::new(Kind::Final, format!("cannot write the request: {error}")))?;
         Ok(body)

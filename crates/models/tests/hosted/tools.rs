@@ -1,0 +1,86 @@
+use playcall_mock::Response;
+use playcall_models::{Round, ToolSpec, ToolUse, Tools};
+use serde_json::Value;
+
+use super::*;
+
+fn tools(rounds: Vec<Round>) -> Tools {
+    let spec =
+        ToolSpec { name: "look".into(), description: "Looks.".into(), parameters: json!({"type": "object"}) };
+    Tools { offered: vec![Arc::new(spec)], rounds }
+}
+
+/// The calls in these frames, and the request that then answers each with "seen".
+async fn round_trip(name: &str, frames: Vec<Value>) -> (Vec<ToolUse>, Value) {
+    let server = Server::sequence([Response::sse(frames.iter().map(|frame| format!("data: {frame}")))]);
+    let model = model(name, &server);
+    let Outcome { text, calls, error, .. } = finish(model.stream_with_tools(talk(), tools(Vec::new()))).await;
+    assert_eq!(error, None);
+    let round =
+        Round { text, calls: calls.iter().map(|call| (call.clone(), "seen".into())).collect(), remark: None };
+    finish(model.stream_with_tools(talk(), tools(vec![round]))).await;
+    (calls, server.requests()[1].body.clone())
+}
+
+fn chat(calls: &[Value], finish: &str) -> Vec<Value> {
+    let deltas = calls.iter().map(|call| json!({"choices": [{"delta": {"tool_calls": [call]}}]}));
+    deltas.chain([json!({"choices": [{"delta": {}, "finish_reason": finish}]})]).collect()
+}
+
+fn arguments(calls: &[ToolUse]) -> Vec<&str> {
+    calls.iter().map(|call| call.arguments.as_str()).collect()
+}
+
+#[tokio::test]
+async fn chat_completions_calls_are_put_together_and_answered() {
+    let pieces = [
+        json!({"index": 0, "id": "a", "function": {"name": "look", "arguments": "{\"at\""}}),
+        json!({"index": 1, "id": "b", "function": {"name": "look", "arguments": "{broken"}}),
+        json!({"index": 0, "function": {"arguments": ":1}"}}),
+    ];
+    let (calls, sent) = round_trip("openai/m", chat(&pieces, "tool_calls")).await;
+    assert_eq!(arguments(&calls), ["{\"at\":1}", "{broken"]);
+    assert_eq!(sent["tools"][0]["function"]["name"], "look");
+    assert_eq!(sent["messages"][4]["tool_calls"][1]["function"]["arguments"], "{}");
+    assert_eq!(sent["messages"][6], json!({"role": "tool", "tool_call_id": "b", "content": "seen"}));
+}
+
+#[tokio::test]
+async fn geminis_calls_stay_apart_and_its_signature_is_echoed() {
+    let signature = json!({"google": {"thought_signature": "sig"}});
+    let whole = [
+        json!({"id": "", "function": {"name": "look", "arguments": "{\"at\":1}"}, "extra_content": signature}),
+        json!({"id": "", "function": {"name": "look", "arguments": {"at": 2}}}),
+    ];
+    let (calls, sent) = round_trip("gemini/m", chat(&whole, "stop")).await;
+    assert_eq!(arguments(&calls), ["{\"at\":1}", "{\"at\":2}"]);
+    assert_eq!(sent["messages"][4]["tool_calls"][0]["extra_content"], signature);
+}
+
+#[tokio::test]
+async fn messages_calls_are_put_together_and_answered() {
+    let frames = vec![
+        json!({"index": 0, "delta": {"text": "Looking."}}),
+        json!({"index": 1, "content_block": {"type": "tool_use", "id": "a", "name": "look", "input": {}}}),
+        json!({"index": 1, "delta": {"partial_json": "{\"at\""}}),
+        json!({"index": 1, "delta": {"partial_json": ":1}"}}),
+        json!({"delta": {"stop_reason": "tool_use"}}),
+        json!({"type": "message_stop"}),
+    ];
+    let (_, sent) = round_trip("anthropic/m", frames).await;
+    assert_eq!(sent["tools"][0]["input_schema"], json!({"type": "object"}));
+    assert_eq!(
+        sent["messages"][3]["content"],
+        json!([{"type": "text", "text": "Looking."}, {"type": "tool_use", "id": "a", "name": "look", "input": {"at": 1}}])
+    );
+    assert_eq!(sent["messages"][4]["content"][0]["tool_use_id"], "a");
+}
+
+#[tokio::test]
+async fn an_answer_that_hits_the_limit_says_so_and_makes_no_call() {
+    let mut frames = chat(&[json!({"index": 0, "id": "a", "function": {"name": "look"}})], "length");
+    frames.insert(0, json!({"choices": [{"delta": {"content": "Looking."}}]}));
+    let server = Server::sequence([Response::sse(frames.iter().map(|frame| format!("data: {frame}")))]);
+    let outcome = finish(model("openai/m", &server).stream_with_tools(talk(), tools(Vec::new()))).await;
+    assert!(outcome.cut_off && outcome.calls.is_empty(), "{outcome:?}");
+}

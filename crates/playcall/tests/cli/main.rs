@@ -5,4 +5,5 @@ mod check;
 mod corpus;
 mod harness;
 mod payments;
+mod plays;
 mod sessions;

@@ -13,7 +13,9 @@ pub struct Reach {
 }
 
 #[derive(Debug, thiserror::Error)]
-#[error("the host is not public: write it into the tool's `url`, or allow private hosts with --allow-private-hosts")]
+#[error(
+    "the host is not public: write it into the tool's `url`, or allow private hosts with --allow-private-hosts"
+)]
 pub(super) struct Blocked;
 
 /// Checks the very addresses that are then connected to, so a name cannot change its answer in between.

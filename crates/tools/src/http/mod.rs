@@ -48,7 +48,14 @@ impl Http {
     }
 
     /// Makes one call. It is a write if it has an idempotency key, or if `writes` says so.
-    pub async fn call(&self, method: &str, call: ToolCall, writes: bool, timeout: Duration, max_bytes: usize) -> ToolResult {
+    pub async fn call(
+        &self,
+        method: &str,
+        call: ToolCall,
+        writes: bool,
+        timeout: Duration,
+        max_bytes: usize,
+    ) -> ToolResult {
         let writes = writes || call.key.is_some();
         let mut exchange = match self.exchange(method, &call, timeout) {
             Ok(exchange) => Exchange { writes, ..exchange },

@@ -67,10 +67,13 @@ pub(crate) fn run(args: &Args) -> Result<(), Failure> {
 fn check(path: &Path) -> Result<(Vec<Diagnostic>, Option<[String; 2]>), LoadError> {
     if path.is_dir() {
         let checked = check_folder(path)?;
-        let contents = checked.plays.map(|plays| [count(plays.steps.len(), "step"), count(plays.inputs.len(), "input")]);
+        let contents =
+            checked.plays.map(|plays| [count(plays.steps.len(), "step"), count(plays.inputs.len(), "input")]);
         return Ok((checked.diagnostics, contents));
     }
     let checked = check_file(path)?;
-    let contents = checked.playbook.map(|playbook| [count(playbook.steps.len(), "step"), count(playbook.slots.len(), "slot")]);
+    let contents = checked
+        .playbook
+        .map(|playbook| [count(playbook.steps.len(), "step"), count(playbook.slots.len(), "slot")]);
     Ok((checked.diagnostics, contents))
 }

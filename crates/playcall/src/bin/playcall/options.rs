@@ -30,7 +30,11 @@ pub(crate) struct StoreOptions {
 
 impl ModelOptions {
     pub(crate) fn choice(&self) -> ModelChoice {
-        ModelChoice { llm: self.llm.clone(), director: self.director_llm.clone(), fallbacks: self.fallback_llm.clone() }
+        ModelChoice {
+            llm: self.llm.clone(),
+            director: self.director_llm.clone(),
+            fallbacks: self.fallback_llm.clone(),
+        }
     }
 
     /// Connects, with a progress bar for a first download.

@@ -43,7 +43,10 @@ impl Turns {
         }
         let ((prompt, prompted), (sender, lines)) = (std::sync::mpsc::channel(), mpsc::channel(1));
         std::thread::spawn(move || {
-            let config = rustyline::Config::builder().auto_add_history(true).behavior(rustyline::Behavior::PreferTerm).build();
+            let config = rustyline::Config::builder()
+                .auto_add_history(true)
+                .behavior(rustyline::Behavior::PreferTerm)
+                .build();
             let mut editor = rustyline::DefaultEditor::with_config(config).ok()?;
             prompted
                 .iter()

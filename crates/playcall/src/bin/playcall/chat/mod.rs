@@ -64,15 +64,11 @@ pub(crate) async fn run(args: Args) -> Result<(), Failure> {
     let models = args.models.connect(&playbook).await?;
     let in_use = models.describe();
     let reach = Reach { allow_private_hosts: args.allow_private_hosts };
-    let (runner, mut functions) = (Runner::new(store.clone(), reach.clone(), loading_bar()), Functions::default());
+    let (runner, mut functions) =
+        (Runner::new(store.clone(), reach.clone(), loading_bar()), Functions::default());
     let directory = named.and_then(Path::parent).unwrap_or(Path::new(""));
     runner.serve_play_tools(&playbook, directory, &args.models.choice().into(), &mut functions)?;
-    let agent = Agent::new(
-        &name,
-        playbook,
-        Setup { models, store: store.clone(), functions, reach },
-    )
-    .await?;
+    let agent = Agent::new(&name, playbook, Setup { models, store: store.clone(), functions, reach }).await?;
     let mut session = agent.session(SessionOptions { id: args.session, now: args.now }).await?;
     eprintln!(
         "{name} on {in_use}, session {}{}",

@@ -21,7 +21,12 @@ pub(super) async fn run(session: &mut Session, speaks_first: bool) -> Result<(),
 }
 
 /// Holds the conversation until it ends or the caller leaves, and says where it then stands.
-pub(crate) async fn hold(session: &mut Session, speaks_first: bool, turns: &mut Turns, out: &mut dyn Write) -> Result<Option<Metadata>, Failure> {
+pub(crate) async fn hold(
+    session: &mut Session,
+    speaks_first: bool,
+    turns: &mut Turns,
+    out: &mut dyn Write,
+) -> Result<Option<Metadata>, Failure> {
     let mut repl = Repl { latest: session.resumed().cloned(), session, out };
     if turns.is_typed() {
         eprintln!("Type what the caller says, or /help.");

@@ -14,7 +14,8 @@ pub(super) async fn hold(desk: &mut Desk, run: &Run, request: u64) -> Result<Opt
     let models = Models::connect(&models, &playbook, loading_bar()).await?;
     eprintln!("{name} on {}, session {session}", models.describe());
     let reach = Reach { allow_private_hosts: desk.options.allow_private_hosts };
-    let agent = Agent::new(&name, playbook, Setup { models, store: desk.store.clone(), functions, reach }).await?;
+    let agent =
+        Agent::new(&name, playbook, Setup { models, store: desk.store.clone(), functions, reach }).await?;
     let mut session = agent.session(SessionOptions { id: Some(session), now: None }).await?;
     let ended = match session.resumed() {
         Some(metadata) if metadata.ended => Ok(Some(metadata.clone())),

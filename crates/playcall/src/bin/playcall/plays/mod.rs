@@ -9,7 +9,9 @@ pub(crate) mod skill;
 use std::io::{IsTerminal, stderr, stdin};
 use std::path::{Path, PathBuf};
 
-use playcall::plays::{Inputs, Plays, Question, Routing, Run, RunStatus, RunView, Runner, Start, missing_inputs};
+use playcall::plays::{
+    Inputs, Plays, Question, Routing, Run, RunStatus, RunView, Runner, Start, missing_inputs,
+};
 use playcall::{Reach, Store};
 use playcall_format::plays::check_folder;
 
@@ -60,7 +62,10 @@ struct RunOptions {
 }
 
 fn pair(text: &str) -> Result<(String, String), &'static str> {
-    let (key, value) = text.split_once('=').filter(|(key, _)| !key.trim().is_empty()).ok_or("write a name, `=` and its value")?;
+    let (key, value) = text
+        .split_once('=')
+        .filter(|(key, _)| !key.trim().is_empty())
+        .ok_or("write a name, `=` and its value")?;
     Ok((key.trim().to_owned(), value.to_owned()))
 }
 
@@ -80,8 +85,12 @@ pub(crate) async fn run(args: Args) -> Result<(), Failure> {
     }
     let mut desk = Desk::open(args.options).await?;
     let result = async {
-        for field in missing_inputs(&plays, &inputs).into_iter().filter(|_| desk.is_attended).collect::<Vec<_>>() {
-            inputs.extend(review::ask_input(field, desk.turns()).await.map(|value| (field.name.clone(), value)));
+        for field in
+            missing_inputs(&plays, &inputs).into_iter().filter(|_| desk.is_attended).collect::<Vec<_>>()
+        {
+            inputs.extend(
+                review::ask_input(field, desk.turns()).await.map(|value| (field.name.clone(), value)),
+            );
         }
         let start = Start { inputs, routing: args.routing.routing(), ..Start::new(&args.folder, plays) };
         let run = desk.runner.start(start).await?;
@@ -95,7 +104,10 @@ pub(crate) async fn run(args: Args) -> Result<(), Failure> {
 /// Loads a folder, and shows its warnings too.
 fn load(folder: &Path) -> Result<Plays, Failure> {
     if folder.is_file() {
-        return Err(Failure::invalid(format!("{} is a file: name a play folder, or use `playcall chat`", folder.display())));
+        return Err(Failure::invalid(format!(
+            "{} is a file: name a play folder, or use `playcall chat`",
+            folder.display()
+        )));
     }
     let checked = check_folder(folder)?;
     print_diagnostics(&checked.diagnostics);
@@ -116,10 +128,16 @@ struct Desk {
 impl Desk {
     async fn open(options: RunOptions) -> Result<Self, Failure> {
         let store = options.store.open().await?;
-        let runner = Runner::new(store.clone(), Reach { allow_private_hosts: options.allow_private_hosts }, loading_bar());
-        let is_attended = stdin().is_terminal() && stderr().is_terminal() && !options.no_input && !options.json;
+        let runner = Runner::new(
+            store.clone(),
+            Reach { allow_private_hosts: options.allow_private_hosts },
+            loading_bar(),
+        );
+        let is_attended =
+            stdin().is_terminal() && stderr().is_terminal() && !options.no_input && !options.json;
         if let Some(out) = &options.out {
-            std::fs::create_dir_all(out).map_err(|error| Failure::invalid(format!("cannot write to {}: {error}", out.display())))?;
+            std::fs::create_dir_all(out)
+                .map_err(|error| Failure::invalid(format!("cannot write to {}: {error}", out.display())))?;
         }
         Ok(Desk { runner, store, options, is_attended, turns: None })
     }
@@ -144,9 +162,13 @@ impl Desk {
     async fn carry_on(&mut self, run: &mut Run, mut take_over: bool) -> Result<(), Failure> {
         loop {
             let view = self.advance(run, std::mem::take(&mut take_over)).await?;
-            let Some(request) = view.waiting.first().filter(|_| view.status == RunStatus::Waiting) else { return Ok(()) };
+            let Some(request) = view.waiting.first().filter(|_| view.status == RunStatus::Waiting) else {
+                return Ok(());
+            };
             let decision = match request.question {
-                Question::Conversation { .. } if !self.options.no_input => interview::hold(self, run, request.request).await?,
+                Question::Conversation { .. } if !self.options.no_input => {
+                    interview::hold(self, run, request.request).await?
+                }
                 _ if self.is_attended => review::ask_decision(request, self.turns()).await,
                 _ => None,
             };

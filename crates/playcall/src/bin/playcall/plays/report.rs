@@ -17,7 +17,12 @@ pub(super) fn progress(Progress { stage, step, happened }: &Progress, total: usi
         Happened::Faulted(error) => format!("had a failed attempt: {error}"),
         Happened::Waiting { tokens, took } | Happened::Done { tokens, took } => {
             let state = if matches!(happened, Happened::Done { .. }) { "done" } else { "waiting" };
-            format!("{state} ({:.1} s, {} tokens in, {} out)", took.as_secs_f32(), tokens.input, tokens.output)
+            format!(
+                "{state} ({:.1} s, {} tokens in, {} out)",
+                took.as_secs_f32(),
+                tokens.input,
+                tokens.output
+            )
         }
     };
     // One write, and no panic if nobody is reading.
@@ -31,12 +36,20 @@ pub(super) fn readable(value: &Value) -> String {
 
 pub(super) fn describe(Request { step, question, .. }: &Request) -> String {
     inert(&match question {
-        Question::Output { output } => format!("`{step}` waits for approval of its output:\n\n{}\n", readable(output).trim_end()),
-        Question::Call { tool, arguments } => format!("`{step}` waits for approval to call {tool} with:\n\n{arguments:#}\n"),
-        Question::Unknown { tool, arguments, why } => {
-            format!("`{step}` called {tool}, and the outcome is unknown ({why}). Find out whether it went through:\n\n{arguments:#}\n")
+        Question::Output { output } => {
+            format!("`{step}` waits for approval of its output:\n\n{}\n", readable(output).trim_end())
         }
-        Question::Conversation { session } => format!("`{step}` waits for the conversation {session} to end.\n"),
+        Question::Call { tool, arguments } => {
+            format!("`{step}` waits for approval to call {tool} with:\n\n{arguments:#}\n")
+        }
+        Question::Unknown { tool, arguments, why } => {
+            format!(
+                "`{step}` called {tool}, and the outcome is unknown ({why}). Find out whether it went through:\n\n{arguments:#}\n"
+            )
+        }
+        Question::Conversation { session } => {
+            format!("`{step}` waits for the conversation {session} to end.\n")
+        }
     })
 }
 
@@ -45,7 +58,9 @@ pub(super) fn result(view: &RunView, json: bool) -> io::Result<()> {
     eprint!("{}", standing(view));
     match &view.output {
         _ if json => print_json(view),
-        Some(output) if stdout().is_terminal() => writeln!(stdout(), "{}", inert(&readable(output)).trim_end()),
+        Some(output) if stdout().is_terminal() => {
+            writeln!(stdout(), "{}", inert(&readable(output)).trim_end())
+        }
         Some(output) => writeln!(stdout(), "{}", readable(output).trim_end_matches('\n')),
         None => Ok(()),
     }
@@ -59,14 +74,23 @@ fn standing(view: &RunView) -> String {
             "  playcall runs approve {id}            it went through\n  playcall runs approve {id} --resend   send it again\n  \
              playcall runs reject {id}             end the run\n"
         ),
-        _ => format!("  playcall runs approve {id} [--output TEXT]\n  playcall runs revise {id} --comment TEXT\n  playcall runs reject {id}\n"),
+        _ => format!(
+            "  playcall runs approve {id} [--output TEXT]\n  playcall runs revise {id} --comment TEXT\n  playcall runs reject {id}\n"
+        ),
     };
     match view.status {
         RunStatus::Done => String::new(),
-        RunStatus::Waiting => view.waiting.iter().take(1).map(|request| format!("\n{}\n{}", describe(request), ways(request))).collect(),
+        RunStatus::Waiting => view
+            .waiting
+            .iter()
+            .take(1)
+            .map(|request| format!("\n{}\n{}", describe(request), ways(request)))
+            .collect(),
         RunStatus::Failed => format!("error: {error}\n`playcall runs resume {id}` tries again from there.\n"),
         RunStatus::Rejected => format!("The run has ended: {error}\n"),
-        RunStatus::Running => format!("The run is not finished. If no other process is running it: playcall runs resume {id}\n"),
+        RunStatus::Running => {
+            format!("The run is not finished. If no other process is running it: playcall runs resume {id}\n")
+        }
     }
 }
 
@@ -82,7 +106,13 @@ pub(super) fn show(view: &RunView) -> io::Result<()> {
     writeln!(stdout(), "{}: {}, {}\n", view.run, inert(&view.playbook), view.status.as_str())?;
     let row = |step: &StepView| {
         let status = format!("{:?}", step.status).to_lowercase();
-        [step.name.clone(), status, step.tokens.input.to_string(), step.tokens.output.to_string(), format!("{:.1}", step.seconds)]
+        [
+            step.name.clone(),
+            status,
+            step.tokens.input.to_string(),
+            step.tokens.output.to_string(),
+            format!("{:.1}", step.seconds),
+        ]
     };
     print_table(["STEP", "STATUS", "TOKENS IN", "OUT", "SECONDS"], view.steps.iter().map(row).collect())?;
     let output = view.output.as_ref().map(|output| format!("\n{}\n", inert(&readable(output)).trim_end()));
@@ -93,7 +123,11 @@ pub(super) fn write_outputs(view: &RunView, folder: &Path) -> Result<(), Failure
     for (index, step) in view.steps.iter().enumerate().filter(|(_, step)| step.status == StepStatus::Done) {
         let Some(output) = &step.output else { continue };
         let name = step.name.replace(|c: char| !c.is_alphanumeric() && c != '_', "-");
-        let path = folder.join(format!("{:02}-{name:.60}.{}", index + 1, if output.is_string() { "md" } else { "json" }));
+        let path = folder.join(format!(
+            "{:02}-{name:.60}.{}",
+            index + 1,
+            if output.is_string() { "md" } else { "json" }
+        ));
         std::fs::write(&path, format!("{}\n", readable(output).trim_end_matches('\n')))
             .map_err(|error| Failure::failed(format!("cannot write {}: {error}", path.display())))?;
     }

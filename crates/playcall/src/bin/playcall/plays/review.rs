@@ -11,7 +11,10 @@ use super::report::{describe, readable};
 use crate::chat::lines::Turns;
 
 pub(super) async fn ask_input(field: &Field, turns: &mut Turns) -> Option<Value> {
-    eprintln!("{}", field.question.as_ref().or(field.description.as_ref()).unwrap_or(&format!("{}?", field.name)));
+    eprintln!(
+        "{}",
+        field.question.as_ref().or(field.description.as_ref()).unwrap_or(&format!("{}?", field.name))
+    );
     loop {
         match turns.next().await? {
             line if line.is_empty() => eprintln!("`{}` is needed", field.name),
@@ -31,7 +34,9 @@ pub(super) async fn ask_decision(request: &Request, turns: &mut Turns) -> Option
     };
     let choices = match draft {
         Some(_) => "[a]pprove, [e]dit, send [b]ack with a comment, [r]eject, or decide [l]ater?",
-        None => "It [w]ent through, [s]end it again, send [b]ack with a comment, [r]eject, or decide [l]ater?",
+        None => {
+            "It [w]ent through, [s]end it again, send [b]ack with a comment, [r]eject, or decide [l]ater?"
+        }
     };
     loop {
         eprintln!("{choices}");
@@ -67,7 +72,11 @@ fn edit(draft: &Value) -> io::Result<String> {
     std::fs::write(file.path(), readable(draft) + "\n")?;
     let editor = std::env::var("VISUAL").or_else(|_| std::env::var("EDITOR")).unwrap_or_default();
     let mut words = editor.split_whitespace();
-    let status = Command::new(words.next().unwrap_or("vi")).args(words).arg(file.path()).stdout(io::stderr()).status()?;
+    let status = Command::new(words.next().unwrap_or("vi"))
+        .args(words)
+        .arg(file.path())
+        .stdout(io::stderr())
+        .status()?;
     if !status.success() {
         return Err(io::Error::other(format!("the editor ended with {status}")));
     }

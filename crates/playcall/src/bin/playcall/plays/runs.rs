@@ -111,7 +111,9 @@ pub(crate) async fn run(args: Args) -> Result<(), Failure> {
 
 async fn carry_out(desk: &mut Desk, command: Command) -> Result<(), Failure> {
     match command {
-        Command::List { playbook, status, limit } => list(desk, Filter { name: playbook, status, limit, before: None }).await,
+        Command::List { playbook, status, limit } => {
+            list(desk, Filter { name: playbook, status, limit, before: None }).await
+        }
         Command::Show { id } => {
             let view = desk.runner.open(&id).await?.view();
             desk.options.out.iter().try_for_each(|folder| report::write_outputs(&view, folder))?;
@@ -120,14 +122,17 @@ async fn carry_out(desk: &mut Desk, command: Command) -> Result<(), Failure> {
         Command::Approve { target, resend: true, .. } => decide(desk, target, Decision::Resend).await,
         Command::Approve { target, output, output_file, .. } => {
             let read = |file: PathBuf| {
-                let text = std::fs::read_to_string(&file).map_err(|error| Failure::invalid(format!("cannot read {}: {error}", file.display())))?;
+                let text = std::fs::read_to_string(&file)
+                    .map_err(|error| Failure::invalid(format!("cannot read {}: {error}", file.display())))?;
                 Ok::<_, Failure>(text.trim_start_matches('\u{feff}').trim_end().to_owned())
             };
             let edited = output.or(output_file.map(read).transpose()?).map(Into::into);
             decide(desk, target, Decision::Approve { edited }).await
         }
         Command::Revise { target, comment } => decide(desk, target, Decision::Revise { comment }).await,
-        Command::Reject { target, comment } => decide(desk, target, Decision::Reject { reason: comment }).await,
+        Command::Reject { target, comment } => {
+            decide(desk, target, Decision::Reject { reason: comment }).await
+        }
         Command::Resume { id, kept } => {
             let run = open(desk, &id, &kept).await?;
             desk.see_through(run, true).await
@@ -159,7 +164,9 @@ async fn decide(desk: &mut Desk, target: Target, decision: Decision) -> Result<(
     let view = run.view();
     let decided = match target.request.or(view.waiting.first().map(|request| request.request)) {
         Some(request) => run.decide(request, decision, reviewer()).await.map_err(Failure::from),
-        None => Err(Failure::failed(format!("the run is {}, and waits for no decision", view.status.as_str()))),
+        None => {
+            Err(Failure::failed(format!("the run is {}, and waits for no decision", view.status.as_str())))
+        }
     };
     match decided {
         Ok(()) => desk.see_through(run, false).await,
@@ -183,7 +190,13 @@ async fn list(desk: &Desk, filter: Filter) -> Result<(), Failure> {
     }
     let row = |view: RunView| {
         let at = view.steps.iter().find(|step| step.status != StepStatus::Done).map(|step| step.name.clone());
-        [view.run, view.playbook, format!("{:.0}", view.started), view.status.as_str().to_owned(), at.unwrap_or_default()]
+        [
+            view.run,
+            view.playbook,
+            format!("{:.0}", view.started),
+            view.status.as_str().to_owned(),
+            at.unwrap_or_default(),
+        ]
     };
     Ok(print_table(["ID", "PLAYBOOK", "STARTED", "STATUS", "STEP"], views.into_iter().map(row).collect())?)
 }

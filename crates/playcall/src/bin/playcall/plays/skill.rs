@@ -36,17 +36,25 @@ pub(crate) fn run(args: Args) -> Result<(), Failure> {
     let folder = if folder.is_file() { folder.with_file_name(".") } else { folder };
     let has_plays = std::fs::read_dir(into.join("plays")).is_ok_and(|mut entries| entries.next().is_some());
     let imported = import_skill(&folder, &if has_plays { Plays::load(&into)? } else { Plays::default() })?;
-    if let Some(taken) = imported.files.keys().map(|path| into.join(path)).find(|path| path.symlink_metadata().is_ok()) {
-        return Err(Failure::invalid(format!("{} is there already, so nothing was imported: move it away", taken.display())));
+    if let Some(taken) =
+        imported.files.keys().map(|path| into.join(path)).find(|path| path.symlink_metadata().is_ok())
+    {
+        return Err(Failure::invalid(format!(
+            "{} is there already, so nothing was imported: move it away",
+            taken.display()
+        )));
     }
     for (path, text) in &imported.files {
         let path = into.join(path);
-        write(&path, text).map_err(|error| Failure::failed(format!("cannot write {}: {error}", path.display())))?;
+        write(&path, text)
+            .map_err(|error| Failure::failed(format!("cannot write {}: {error}", path.display())))?;
     }
     imported.left_out.iter().for_each(|what| eprintln!("warning: left out {}", inert(what)));
     let play = into.join(&imported.play).display().to_string();
     if json {
-        print_json(&json!({"play": play, "files": imported.files.keys().collect::<Vec<_>>(), "left_out": imported.left_out}))?;
+        print_json(
+            &json!({"play": play, "files": imported.files.keys().collect::<Vec<_>>(), "left_out": imported.left_out}),
+        )?;
     } else {
         writeln!(stdout(), "{play}")?;
     }
