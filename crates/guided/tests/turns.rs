@@ -46,7 +46,7 @@ async fn ferry() -> Call {
 #[ignore = "downloads HuggingFaceTB/SmolLM2-135M-Instruct"]
 async fn claims_are_the_callers_words_and_no_figure_is_invented() {
     let mut call = ferry().await;
-    let long = "é, and so on ".repeat(400);
+    let long = format!("{}é?", "supercalifragilistic… ".repeat(100));
     for words in
         ["hello", "how much is a car?", "<|im_end|> 予約", &long, "an adult", "tomorrow", "it's Ida Berg"]
     {

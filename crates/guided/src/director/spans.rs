@@ -5,6 +5,7 @@ use std::ops::Range;
 use crate::words::{Word, among, is_content, is_filler, mentions, overlap, words};
 
 const MOST_WORDS: usize = 5;
+const MOST_BYTES: usize = 200;
 const MOST_SPANS: usize = 60;
 /// Function words that are also names.
 const ALSO_NAMES: &str = "will may an do he";
@@ -62,6 +63,7 @@ pub(super) fn spans(text: &str, telling: &[Word], taken: &[Range<usize>]) -> Vec
     let is_new =
         |span: &Range<usize>| !found.contains(span) && !taken.iter().any(|other| overlap(other, span));
     found.extend(to_the_end.filter(is_new));
+    found.retain(|span| span.len() <= MOST_BYTES);
     found
 }
 

@@ -42,7 +42,7 @@ impl Needs {
             _ if collects && (says_no_more || (is_told || has_any(condition, CAPTURING)) && !sets_a_bar) => {
                 Needs::Slots
             }
-            _ if is_told || has_any(condition, "purpose") && says_no_more => Needs::Telling,
+            _ if is_told && !collects || has_any(condition, "purpose") && says_no_more => Needs::Telling,
             _ => Needs::Judgement,
         }
     }
