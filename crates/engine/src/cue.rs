@@ -58,6 +58,8 @@ pub enum Moment {
     PassOver,
     /// Whether the agent's own line completed the last step. Only `next` is used.
     OwnLine,
+    /// Which exit a router takes. It may also give values, from the words that led there.
+    Route,
 }
 
 #[derive(Debug, Clone, PartialEq)]

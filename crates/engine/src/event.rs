@@ -24,6 +24,9 @@ pub struct Record {
 pub enum Event {
     Started {
         format: u32,
+        /// It runs as a graph: only drawn edges, one node at a time.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        strict: bool,
     },
     Caller {
         text: String,
@@ -93,6 +96,9 @@ pub enum Event {
     Moved {
         to: String,
         why: Why,
+        /// The index of the rule, or of the interrupt.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        via: Option<usize>,
     },
     /// Steering for the next reply.
     Note {
@@ -200,6 +206,8 @@ pub enum Why {
     Interrupt,
     /// An interrupt that comes back.
     Detour,
+    /// An interrupt that comes back from the first dead end that it leads to.
+    Excursion,
     Return,
     Tool,
     Budget,
@@ -214,6 +222,8 @@ pub enum Purpose {
     Entry,
     /// Before leaving by the rule of this index.
     Exit(usize),
+    /// The actions of the move that led here.
+    Arrival,
     Handler,
 }
 

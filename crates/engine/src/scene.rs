@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use playcall_format::{Knowledge, Passages, Slot, Step, StepId, Template};
+use playcall_format::{Expr, Knowledge, Passages, Resume, Root, Rule, Slot, Step, StepId, Template};
 use playcall_spoken::{Calendar, Lean};
 use serde_json::Value;
 
@@ -12,6 +12,8 @@ use crate::scope::{Audience, View};
 use crate::vault::Scrubber;
 use crate::{Exit, Moment, Offer, Program, Speaker, State, Utterance, Vault, Way};
 
+/// How often in a row a graph may take an edge from a node to itself.
+const MOST_SELF_LOOPS: u32 = 2;
 const GOODBYE: &str = "The caller is ending the conversation before it is complete.";
 
 /// A conversation as it stands. Prompts are made from it.
@@ -75,6 +77,15 @@ impl Scene {
             Some(_) => false,
             None => true,
         });
+        // A guard that this turn's values could yet change is tested once they are in.
+        let shut = |guard: &Expr| {
+            guard.names().iter().all(|name| !matches!(name.root, Root::Slots | Root::Bare))
+                && !guard.holds(&self.view(Audience::Tool))
+        };
+        let spinning = |rule: &Rule| {
+            self.state.strict && rule.to == Some(visit.step) && visit.self_loops >= MOST_SELF_LOOPS
+        };
+        let rules = rules.filter(|(_, rule)| !rule.guard.as_ref().is_some_and(shut) && !spinning(rule));
         let mut exits: Vec<_> = rules
             .filter_map(|(index, rule)| {
                 Some(Exit { name: &rule.name, when: rule.judged()?, way: Way::Rule(index) })
@@ -83,8 +94,11 @@ impl Scene {
         if moment != Moment::Words {
             return exits;
         }
-        let elsewhere =
-            |to: StepId| to != visit.step && self.state.suspended.iter().all(|visit| visit.step != to);
+        let elsewhere = |to: StepId| {
+            !step.uninterruptible
+                && to != visit.step
+                && self.state.suspended.iter().all(|visit| visit.step != to)
+        };
         for (index, rule) in program.dispatch.iter().enumerate() {
             if rule.to.is_some_and(elsewhere) && exits.iter().all(|exit| exit.name != rule.name) {
                 exits.extend(rule.judged().map(|when| Exit {
@@ -104,6 +118,7 @@ impl Scene {
             when: &interrupt.when,
             way: Way::Interrupt(index),
         }));
+        let is_drawn = |exit: &Exit| exit.way != Way::Goodbye || !self.state.strict;
         if exits.iter().all(|exit| exit.name != "goodbye") {
             let says_bye = |text: &str| text.to_lowercase().contains("bye");
             let authored = exits
@@ -115,6 +130,7 @@ impl Scene {
                 |(exit, _)| Exit { name: "goodbye", ..exit.clone() },
             ));
         }
+        exits.retain(is_drawn);
         exits
     }
 
@@ -126,7 +142,7 @@ impl Scene {
             Way::Interrupt(index) => {
                 let interrupt = &self.program.interrupts[index];
                 is_last(interrupt.to)
-                    && (!interrupt.resume || self.program.steps[interrupt.to].ends_on_entry())
+                    && (interrupt.resume == Resume::Never || self.program.steps[interrupt.to].ends_on_entry())
             }
             Way::Dispatch(index) => {
                 self.program.dispatch[index].to.is_some_and(|to| self.program.steps[to].ends_on_entry())
@@ -138,7 +154,10 @@ impl Scene {
     /// The slots of a step that the caller has yet to give, in the order declared.
     pub fn wanted(&self, step: StepId) -> impl Iterator<Item = &Arc<Slot>> {
         let step = &self.program.steps[step];
-        let open = move |slot: &&Arc<Slot>| step.hard && slot.required || !self.state.gave_up_on(&slot.key);
+        let insisted = move |slot: &Slot| (step.hard || step.unskippable) && slot.required;
+        let open = move |slot: &&Arc<Slot>| {
+            (slot.required || !slot.derived) && (insisted(slot) || !self.state.gave_up_on(&slot.key))
+        };
         step.slots
             .iter()
             .filter(|slot| !slot.authoritative && !self.state.slots.contains_key(&slot.key))
@@ -150,6 +169,20 @@ impl Scene {
         self.render_for(Audience::Speech, step, template)
     }
 
+    /// A step's guidance for the Talker, without what tells a model to call an edge or a tool by its name.
+    pub fn guidance(&self, step: StepId) -> String {
+        self.guidance_for(Audience::Speech, step)
+    }
+
+    pub(crate) fn guidance_for(&self, audience: Audience, id: StepId) -> String {
+        let step = &self.program.steps[id];
+        // A silent router's guidance is all about routing.
+        let Some(guidance) = step.guidance.as_ref().filter(|_| !step.router || step.auto) else {
+            return String::new();
+        };
+        crate::speech::without_tool_orders(&self.render_for(audience, id, guidance))
+    }
+
     pub(crate) fn render_for(&self, audience: Audience, step: StepId, template: &Template) -> String {
         let view = View { entity: self.program.steps[step].entity.as_deref(), ..self.view(audience) };
         // What cannot be rendered goes on as written: a model can still use it, and the speech filter drops its syntax.
@@ -159,7 +192,7 @@ impl Scene {
     /// The knowledge base, or the parts of it that bear on `query`, in at most `budget` bytes.
     pub fn knowledge(&self, query: &str, budget: usize) -> String {
         match &self.program.knowledge {
-            Some(Knowledge::Fixed(passages)) => passages.within(budget, query),
+            Some(Knowledge::Fixed(_, passages)) => passages.within(budget, query),
             Some(Knowledge::Templated(text)) => {
                 Passages::new(&self.render(self.state.step(), text), Knowledge::PASSAGE_BYTES)
                     .within(budget, query)

@@ -81,6 +81,9 @@ impl Scope for View<'_> {
     fn get(&self, root: Root, key: &str) -> Option<Cow<'_, Value>> {
         let Scene { state, program, .. } = self.scene;
         match root {
+            Root::Bare if key == "today" && !program.slots.contains_key(key) => {
+                Some(Cow::Owned(self.scene.calendar(None).today.to_string().into()))
+            }
             Root::Slots | Root::Bare => self.slot(key),
             Root::Results => self.result(key).map(Cow::Borrowed),
             Root::Env => self.env(key),

@@ -1,6 +1,6 @@
 //! The playbook as a graph of steps.
 
-use crate::{Expiry, PipelineId, Playbook, Step, StepId, ToolId};
+use crate::{Expiry, PipelineId, Playbook, Rule, Step, StepId, Tool, ToolId};
 
 impl Playbook {
     /// The steps that `from` can lead to by its own rules, tools and budget.
@@ -18,8 +18,7 @@ impl Playbook {
     pub fn after_budget(&self, from: StepId) -> Option<StepId> {
         let step = &self.steps[from];
         step.turn_budget?;
-        let onward = step.forward().or(step.rules.first()).filter(|rule| !step.hard && rule.run.is_none());
-        step.on_failure.or(onward.and_then(|rule| rule.to))
+        step.on_failure.or(step.rules.get(step.budget_rule()?)?.to)
     }
 
     /// The steps that any step can lead to: by an interrupt, an intent, silence or an event.
@@ -43,6 +42,18 @@ impl Playbook {
         })
     }
 
+    /// The tools that something in the playbook calls.
+    pub fn called_tools(&self) -> impl Iterator<Item = &Tool> {
+        let mut called = vec![false; self.tools.len()];
+        let listed = self.pipelines.values().flat_map(|pipeline| &pipeline.steps).map(|call| call.tool);
+        let undoing = self.tools.values().filter_map(|tool| tool.compensate);
+        listed
+            .chain(undoing)
+            .chain(self.middleware.iter().map(|middleware| middleware.refresh_with))
+            .for_each(|tool| called[tool] = true);
+        self.tools.values().zip(called).filter_map(|(tool, called)| called.then_some(tool))
+    }
+
     /// The tools that a step can call.
     pub fn tools_of(&self, step: StepId) -> impl Iterator<Item = ToolId> {
         self.steps[step]
@@ -50,14 +61,29 @@ impl Playbook {
             .flat_map(|pipeline| self.pipelines[pipeline].steps.iter().map(|call| call.tool))
     }
 
-    fn targets(&self, pipeline: PipelineId) -> impl Iterator<Item = StepId> {
+    pub(crate) fn targets(&self, pipeline: PipelineId) -> impl Iterator<Item = StepId> {
         self.pipelines[pipeline].steps.iter().flat_map(|call| call.targets())
     }
 }
 
 impl Step {
+    /// The index of the rule that a spent budget takes if there is no `on_failure`.
+    pub fn budget_rule(&self) -> Option<usize> {
+        let open =
+            |rule: &Rule| !self.hard && !self.unskippable && rule.run.is_none() && rule.guard.is_none();
+        let onward = || {
+            self.rules
+                .iter()
+                .position(|rule| rule.forward)
+                .or(Some(0))
+                .filter(|index| self.rules.get(*index).is_some_and(open))
+        };
+        self.rules.iter().position(|rule| rule.fallback).or_else(onward)
+    }
+
     fn pipelines(&self) -> impl Iterator<Item = PipelineId> {
-        self.on_entry.iter().copied().chain(self.rules.iter().filter_map(|rule| rule.run))
+        let of_rules = self.rules.iter().flat_map(|rule| rule.run.into_iter().chain(rule.actions));
+        self.on_entry.iter().copied().chain(of_rules).chain(self.on_exit)
     }
 }
 

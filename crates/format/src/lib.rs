@@ -2,7 +2,9 @@
 //!
 //! Every format lowers to the same type, and loading reports all of a file's problems at once.
 
+mod audit;
 mod diagnostic;
+mod flow;
 mod graph;
 mod lines;
 mod lint;
@@ -16,7 +18,9 @@ mod slot;
 mod template;
 mod tool;
 mod variables;
+mod write;
 
+pub use audit::{Arrow, Diagram, Edge, Graph, Route as Way, Shape, Tally, Via};
 pub use diagnostic::{Diagnostic, Severity, suggest};
 pub use lines::{Line, Lines};
 pub use load::{Checked, LoadError, check, check_file};

@@ -53,8 +53,20 @@ pub struct Playbook {
     pub multi_entity: bool,
     /// For the host's speech synthesis, as written.
     pub pronunciations: Vec<Value>,
+    /// Where each part of a flow graph went. Empty for the other formats.
+    pub placements: Vec<Placement>,
     /// The file's text without its secrets, which is what gets stored.
     pub public_source: String,
+}
+
+/// One line of the report on a compiled flow.
+#[derive(Debug, Clone, PartialEq, serde::Serialize)]
+pub struct Placement {
+    /// `node`, `edge`, `global edge`, `action` or `tool`.
+    pub kind: &'static str,
+    pub id: String,
+    /// `None` if it could not be mapped.
+    pub became: Option<String>,
 }
 
 /// A checkpoint.
@@ -77,6 +89,16 @@ pub struct Step {
     pub auto: bool,
     /// Run in order, once for each entry.
     pub on_entry: Vec<PipelineId>,
+    /// Run on leaving by any way, before the next step's own.
+    pub on_exit: Option<PipelineId>,
+    /// Takes an exit at once, asking the Director if no expression holds.
+    pub router: bool,
+    /// The Director sees the guidance too, as when the exits turn on data in it.
+    pub shares_guidance: bool,
+    /// No interrupt or intent is open from here.
+    pub uninterruptible: bool,
+    /// A required slot keeps blocking even if the caller declines it.
+    pub unskippable: bool,
     pub on_failure: Option<StepId>,
     /// Set on a last step. With no rules it speaks and ends; otherwise it ends by its rule.
     pub outcome: Option<String>,
@@ -114,6 +136,12 @@ pub struct Rule {
     pub set: IndexMap<String, Value>,
     /// Must succeed before the move.
     pub run: Option<PipelineId>,
+    /// Run after the move, before the next step's own.
+    pub actions: Option<PipelineId>,
+    /// The rule is shut unless this holds.
+    pub guard: Option<Expr>,
+    /// Taken when the turn budget is spent, or a router cannot decide.
+    pub fallback: bool,
     /// The step's way forward, as opposed to a side exit.
     pub forward: bool,
     pub(crate) span: Span,
@@ -124,6 +152,8 @@ pub enum Condition {
     /// Prose for the Director.
     Judged(String),
     Expr(Expr),
+    /// The host reports a silence.
+    Silence,
 }
 
 /// A way out of any step.
@@ -132,9 +162,24 @@ pub struct Interrupt {
     pub id: String,
     pub when: String,
     pub to: StepId,
-    pub resume: bool,
+    pub resume: Resume,
+    /// Slots that must be filled.
+    pub requires: Vec<String>,
+    pub guard: Option<Expr>,
+    /// Run after the move, before the target's own.
+    pub actions: Option<PipelineId>,
     /// Fired by a host event, never by the Director.
     pub on_event: bool,
+}
+
+/// Whether an interrupt comes back to where the caller was.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Resume {
+    Never,
+    /// Once its target is done.
+    AfterStep,
+    /// Once it has led to a step with no way on.
+    AtDeadEnd,
 }
 
 /// What the models see of earlier steps.
@@ -148,7 +193,8 @@ pub enum Context {
 
 #[derive(Debug)]
 pub enum Knowledge {
-    Fixed(Passages),
+    /// The text, and its index.
+    Fixed(String, Passages),
     Templated(Template),
 }
 
@@ -212,7 +258,7 @@ impl Playbook {
     /// Whether the agent has something to say before the caller does.
     pub fn speaks_first(&self) -> bool {
         let first = &self.steps[self.initial];
-        self.opening.is_some() || first.verbatim.is_some() || first.auto
+        self.opening.is_some() || first.verbatim.is_some() || first.auto || first.shares_guidance
     }
 }
 
@@ -225,6 +271,11 @@ impl Step {
         self.slots.iter().any(|slot| slot.key == key)
     }
 
+    /// It neither ends the conversation nor has a rule.
+    pub fn is_dead_end(&self) -> bool {
+        self.outcome.is_none() && self.rules.is_empty()
+    }
+
     /// A last step that does not wait for the caller.
     pub fn ends_on_entry(&self) -> bool {
         self.outcome.is_some() && self.rules.is_empty()
@@ -232,11 +283,34 @@ impl Step {
 }
 
 impl Rule {
+    pub(crate) fn new(when: Condition, to: Option<StepId>, requires: Vec<String>, span: &Span) -> Self {
+        let (name, set, span) = (String::new(), IndexMap::new(), span.clone());
+        Rule {
+            name,
+            when,
+            to,
+            requires,
+            set,
+            run: None,
+            actions: None,
+            guard: None,
+            fallback: false,
+            forward: false,
+            span,
+        }
+    }
+
+    /// The expressions that decide it: its condition, if that is one, and its guard.
+    pub fn exprs(&self) -> impl Iterator<Item = &Expr> {
+        let when = if let Condition::Expr(expr) = &self.when { Some(expr) } else { None };
+        when.into_iter().chain(&self.guard)
+    }
+
     /// The condition, if the Director judges it.
     pub fn judged(&self) -> Option<&str> {
         match &self.when {
             Condition::Judged(prose) => Some(prose),
-            Condition::Expr(_) => None,
+            Condition::Expr(_) | Condition::Silence => None,
         }
     }
 }

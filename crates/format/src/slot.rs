@@ -23,6 +23,8 @@ pub struct Slot {
     /// Slots and results that a new value makes stale.
     pub invalidates: Vec<String>,
     pub resolve_from: Option<ResolveFrom>,
+    /// The Director may work the value out from the caller's words or a result, instead of repeating them.
+    pub derived: bool,
     pub allow_empty: bool,
     pub future_only: bool,
     /// Bounds on a number, or on the length of text, a phone number or a list.

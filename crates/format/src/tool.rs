@@ -19,6 +19,8 @@ pub struct Tool {
     pub args: Vec<String>,
     /// Keys of the caller-given slots that the request is built from.
     pub uses: Vec<String>,
+    /// If set, text in the body that spells a number is sent as one, except in these fields.
+    pub string_fields: Option<Vec<String>>,
     pub store_as: Option<String>,
     /// From an `env` key to a dotted path in the response body.
     pub env_updates: IndexMap<String, String>,

@@ -94,6 +94,73 @@ fn superdialog_playbooks_load() {
 }
 
 #[test]
+fn every_playbook_in_the_repository_survives_being_written_out() {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
+    for folder in ["examples", "crates/engine/tests/scenarios", "crates/engine/tests/simulated"] {
+        for path in std::fs::read_dir(root.join(folder))
+            .unwrap()
+            .map(|entry| entry.unwrap().path())
+            .filter(|path| path.is_file())
+        {
+            assert_round_trip(std::fs::read_to_string(&path).unwrap().split("\n## ").next().unwrap());
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs PLAYCALL_CORPUS"]
+fn superdialog_files_compile_with_nothing_unmapped() {
+    let corpus = std::fs::read_dir(std::env::var("PLAYCALL_CORPUS").unwrap())
+        .unwrap()
+        .map(|entry| entry.unwrap().path());
+    for path in
+        corpus.filter(|path| path.extension().is_some() && !path.to_string_lossy().contains("personas"))
+    {
+        assert!(Playbook::load(&path).unwrap().placements.iter().all(|placement| placement.became.is_some()));
+        assert_round_trip(&std::fs::read_to_string(path).unwrap());
+    }
+}
+
+#[test]
+fn a_react_flow_export_is_the_same_graph() {
+    let export = r#"{"config": {"systemPrompt": "Be kind \ud83d\ude00", "initialNodeId": "a"},
+\t"nodes": [{"id": "b", "data": {"label": "End", "staticResponse": "Bye.", "instructions": "unused", "isFinal": true}},
+\t\t{"id": "a", "position": {"x": 1}, "data": {"name": "Ask", "instructions": "Ask.", "staticResponse": "unused", "responseMode": "llm"}}],
+\t"edges": [{"id": "e", "source": "a", "target": "b", "label": "Told", "data": {"guard": "n > 1", "inputSchema": {"properties": {"n": {"type": "integer"}}}}}]}"#;
+    let plain = r#"{"system_prompt": "Be kind 😀", "initial_node": "a", "nodes": [{"id": "b", "name": "End", "static_text": "Bye.", "is_final": true},
+        {"id": "a", "name": "Ask", "instruction": "Ask.", "edges": [{"id": "e", "condition": "Told", "target_node_id": "b", "guard": "n > 1",
+        "input_schema": {"properties": {"n": {"type": "integer"}}}}]}]}"#;
+    assert_eq!(Playbook::parse(export).unwrap().to_yaml(), Playbook::parse(plain).unwrap().to_yaml());
+}
+
+/// Compares what was loaded, not what was written, apart from places in the file.
+fn assert_round_trip(text: &str) {
+    let shape = |mut playbook: Playbook| {
+        (playbook.public_source, playbook.placements) = Default::default();
+        let lines: Vec<_> = playcall_format::Line::ALL
+            .iter()
+            .map(|(line, ..)| playbook.lines.get(*line).to_owned())
+            .collect();
+        let knowledge = playbook.to_document()["knowledge_base"].clone();
+        (playbook.lines, playbook.knowledge) = Default::default();
+        playbook.slots.sort_keys();
+        playbook.tools.values_mut().for_each(|tool| tool.uses.sort());
+        let debug = format!("{playbook:#?}{lines:?}{knowledge}");
+        debug
+            .lines()
+            .filter(|line| !line.trim_start().starts_with("span:"))
+            .map(str::to_owned)
+            .collect::<Vec<_>>()
+    };
+    let playbook = Playbook::parse(text).unwrap();
+    let yaml = playbook.to_yaml();
+    let (before, after) =
+        (shape(playbook), shape(Playbook::parse(&yaml).unwrap_or_else(|error| panic!("{error}\n{yaml}"))));
+    let differs = before.iter().zip(&after).position(|(a, b)| a != b);
+    assert!(differs.is_none(), "{:#?}", differs.map(|at| (&before[at.saturating_sub(6)..=at], &after[at])));
+}
+
+#[test]
 fn the_manuals_playbooks_have_no_errors() {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
     let pages = std::fs::read_dir(root.join("docs"))

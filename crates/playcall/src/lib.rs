@@ -7,8 +7,7 @@
 //! let playbook = Playbook::load("examples/haircut.yaml")?;
 //! let models = Models::connect(&ModelChoice::default(), &playbook, |_| {}).await?;
 //! let store = Store::open("calls.db").await?;
-//! let setup = Setup { models, store, functions: Default::default(), reach: Default::default() };
-//! let agent = Agent::new("haircut", playbook, setup).await?;
+//! let agent = Agent::new("haircut", playbook, Setup::new(models, store)).await?;
 //!
 //! let mut session = agent.session(Default::default()).await?;
 //! session.send(Inbound::user_text("A fade on Friday, please")).await;
@@ -23,7 +22,8 @@ pub use playcall_engine::{Event, Metadata, Record, SlotReport, Status};
 pub use playcall_format::{Diagnostic, LoadError, Playbook};
 pub use playcall_models::Model;
 pub use playcall_runtime::{
-    Agent, Error, Inbound, ModelChoice, Models, Outbound, Sender, Session, SessionOptions, Setup, Stored,
+    Agent, Error, Inbound, Mode, ModelChoice, Models, Outbound, Sender, Session, SessionOptions, Setup,
+    Stored,
 };
 pub use playcall_store::Store;
 pub use playcall_tools::{FunctionCall, FunctionError, Functions, Reach};

@@ -17,6 +17,29 @@ pub struct Setup {
     /// The host's functions, for tools of `type: function` or `python`.
     pub functions: Functions,
     pub reach: Reach,
+    pub mode: Mode,
+}
+
+impl Setup {
+    /// With no host functions, and the safe defaults.
+    pub fn new(models: Models, store: Store) -> Self {
+        Setup {
+            models,
+            store,
+            functions: Functions::default(),
+            reach: Reach::default(),
+            mode: Mode::default(),
+        }
+    }
+}
+
+/// How new conversations run. A resumed one keeps its own.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Mode {
+    #[default]
+    Playbook,
+    /// As a graph: the edge is decided first, only drawn ones are taken, and one node speaks at a time.
+    Flow,
 }
 
 /// A playbook that is ready to hold conversations. Clones share it.
@@ -28,6 +51,7 @@ pub struct Agent {
     pub(crate) models: Models,
     pub(crate) toolbox: Arc<Toolbox>,
     pub(crate) store: Store,
+    mode: Mode,
 }
 
 impl Agent {
@@ -35,18 +59,25 @@ impl Agent {
     pub async fn new(name: &str, playbook: Playbook, setup: Setup) -> Result<Self, Error> {
         let toolbox =
             Toolbox::open(&playbook, setup.functions, setup.reach, &variable).await.map_err(Error::Setup)?;
-        let agent = Self::assemble(name, playbook, setup.models, Arc::new(toolbox), setup.store);
+        let agent = Self::assemble(name, playbook, setup.models, Arc::new(toolbox), setup.store, setup.mode);
         agent.conversation(&[], Vault::default())?;
         agent.models.warm(&agent.program);
         Ok(agent)
     }
 
-    fn assemble(name: &str, playbook: Playbook, models: Models, toolbox: Arc<Toolbox>, store: Store) -> Self {
+    fn assemble(
+        name: &str,
+        playbook: Playbook,
+        models: Models,
+        toolbox: Arc<Toolbox>,
+        store: Store,
+        mode: Mode,
+    ) -> Self {
         let header =
             Arc::new(Header { name: name.to_owned(), source: playbook.public_source.as_str().into() });
         let program = Program::new(playbook);
         let verdict = Arc::new(Schema { name: "verdict", json: program.verdict_schema() });
-        Agent { program, header, verdict, models, toolbox, store }
+        Agent { program, header, verdict, models, toolbox, store, mode }
     }
 
     /// The same agent on the version of its playbook that a stored conversation began on.
@@ -57,6 +88,7 @@ impl Agent {
             self.models.clone(),
             self.toolbox.clone(),
             self.store.clone(),
+            self.mode,
         )
     }
 
@@ -80,6 +112,7 @@ impl Agent {
         let options = Options {
             // Not the session's id: one that the user chose may come round again, and a key must not.
             key_prefix: crate::new_id(),
+            strict: self.mode == Mode::Flow,
             overlap: !self.models.talker.is_guided(),
             verdict_timeout: Options::default().verdict_timeout.filter(|_| hosted_director),
             summarise: hosted_director,

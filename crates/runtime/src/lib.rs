@@ -12,7 +12,7 @@ mod models;
 mod session;
 mod stored;
 
-pub use agent::{Agent, Setup};
+pub use agent::{Agent, Mode, Setup};
 pub use error::Error;
 pub use message::{Inbound, Outbound};
 pub use models::{Loading, Mind, ModelChoice, Models, variable};

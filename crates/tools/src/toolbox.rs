@@ -29,9 +29,11 @@ impl Toolbox {
         let mut used = BTreeSet::new();
         for tool in playbook.tools.values() {
             match &tool.target {
-                Target::Function => _ = functions.require(&tool.id)?,
+                Target::Function if playbook.called_tools().any(|called| called.id == tool.id) => {
+                    _ = functions.require(&tool.id)?
+                }
                 Target::Mcp { server, .. } => _ = used.insert(server),
-                Target::Http { .. } => {}
+                Target::Http { .. } | Target::Function => {}
             }
         }
         let mut starting = Vec::new();

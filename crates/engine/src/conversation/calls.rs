@@ -120,10 +120,18 @@ impl Conversation {
             (call.start.role, call.start.key.is_some(), call.purpose == Some(Purpose::Handler))
         });
         let updates = |paths: &indexmap::IndexMap<String, String>| -> Vec<(String, Value)> {
-            let found = paths.iter().filter_map(|(key, path)| {
-                Some((key.clone(), at_path(&raw.data, path).filter(|value| ok && !value.is_null())?.clone()))
-            });
-            found.collect()
+            let at = |path: &str| match path {
+                "$" => Some(raw.data.clone()),
+                "$status" => Some(raw.status.into()),
+                "$ok" => Some(ok.into()),
+                _ => at_path(&raw.data, path).cloned(),
+            };
+            paths
+                .iter()
+                .filter_map(|(key, path)| {
+                    Some((key.clone(), at(path).filter(|value| ok && !value.is_null())?))
+                })
+                .collect()
         };
         for (key, value) in updates(&tool.env_updates) {
             self.scene.vault.secrets.extend(self.scene.is_credential(&key).then(|| plain(&value)));
@@ -149,6 +157,9 @@ impl Conversation {
         }
         self.turn.ran_tool |= !handler;
         self.turn.ran_write |= ok && wrote && !handler && matches!(role, Role::Step(_));
+        if ok && self.turn.failed.take_if(|failed| *failed == id).is_some() {
+            self.turn.notices.retain(|notice| notice != program.lines.get(playcall_format::Line::Failed));
+        }
         self.record(Event::ToolFinished { tool: tool.id.clone(), result });
         for (key, value) in slots {
             self.set_slot(&key, value, Source::Tool, None, &[]);
@@ -164,7 +175,8 @@ impl ToolCall {
     pub fn render(id: ToolId, tool: &Tool, scope: &dyn Scope) -> Result<Self, String> {
         let argument = |key: &String| Some((key.clone(), scope.get(Root::Slots, key)?.into_owned()));
         let arguments = || Value::Object(tool.args.iter().filter_map(argument).collect::<Map<_, _>>());
-        let body = tool.body.as_ref().map(|body| body.render(scope)).transpose()?;
+        let mut body = tool.body.as_ref().map(|body| body.render(scope)).transpose()?;
+        body.iter_mut().zip(&tool.string_fields).for_each(|(body, string_fields)| coerce(body, string_fields));
         let mut call = ToolCall {
             tool: id,
             key: None,
@@ -185,5 +197,29 @@ impl ToolCall {
             Target::Mcp { .. } | Target::Function => call.body = call.body.or_else(|| Some(arguments())),
         }
         Ok(call)
+    }
+}
+
+/// Makes a number of text that spells one, and text of what is in `string_fields`.
+fn coerce(body: &mut Value, string_fields: &[String]) {
+    /// More digits than this would be rounded.
+    const MOST_DIGITS: usize = 15;
+    match body {
+        Value::String(text)
+            if text.len() <= MOST_DIGITS
+                && !text.contains(['e', 'E'])
+                && let Ok(number) = text.parse() =>
+        {
+            *body = Value::Number(number)
+        }
+        Value::Array(items) => items.iter_mut().for_each(|item| coerce(item, string_fields)),
+        Value::Object(fields) => {
+            fields.iter_mut().for_each(|(key, field)| match string_fields.contains(key) {
+                true if !field.is_array() && !field.is_object() => *field = plain(field).into(),
+                true => {}
+                false => coerce(field, string_fields),
+            })
+        }
+        _ => {}
     }
 }

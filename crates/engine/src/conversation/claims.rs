@@ -15,14 +15,16 @@ const LANGUAGE_SLOTS: [&str; 2] = ["preferred_language", "selected_language"];
 impl Conversation {
     /// Records `judged` and what follows from the claims.
     pub(super) fn apply_claims(&mut self, claims: &[Claim], judged: Event, way: Option<Way>) {
-        let mut findings = Grounds::new(&self.scene).examine(claims);
+        let words_are_new = !self.scene.new_words().is_empty();
+        let from = if words_are_new { self.scene.state.transcript.judged } else { self.turn.words_from };
+        let mut findings = Grounds::new(&self.scene, from).examine(claims);
         findings.retain(|finding| !self.is_unchanged(finding, claims));
         for finding in &mut findings {
             if matches!(finding.value, Ok(Some(_))) && self.is_locked(&finding.key) {
                 finding.value = Err(Refusal::Locked);
             }
         }
-        let asked_about = self.asked_in_vain(&findings, way);
+        let asked_about = if words_are_new { self.asked_in_vain(&findings, way) } else { Vec::new() };
         self.unmask_judged_words(&findings);
         self.record(judged);
 
@@ -39,7 +41,7 @@ impl Conversation {
             match value {
                 Ok(Some(value)) => {
                     self.turn.found.changed |= had_value;
-                    self.turn.found.filled = true;
+                    self.turn.found.given.push(key.clone());
                     self.set_slot(&key, value, Source::Director, Some(heard), &fresh);
                 }
                 Ok(None) if had_value || !self.scene.step().collects(&key) => {}
@@ -141,6 +143,8 @@ impl Conversation {
             || way.is_some_and(|way| !matches!(way, Way::Rule(_)));
         let (step, state) = (self.scene.step(), &self.scene.state);
         if step.hard
+            || step.unskippable
+            || state.strict
             || !state.visit.delivered
             || side_question
             || findings.iter().any(|finding| finding.place.is_some())
@@ -148,7 +152,9 @@ impl Conversation {
             return Vec::new();
         }
         let needed = |slot: &&std::sync::Arc<Slot>| {
-            slot.hard != Some(true) && step.rules.iter().any(|rule| rule.requires.contains(&slot.key))
+            slot.hard != Some(true)
+                && !slot.derived
+                && step.rules.iter().any(|rule| rule.requires.contains(&slot.key))
         };
         let missing: Vec<_> = self.scene.wanted(state.step()).filter(needed).collect();
         let line = normalised(line);
@@ -171,7 +177,7 @@ impl Conversation {
         let (told, question) = match reason {
             Refusal::NotOpen | Refusal::Taken => return,
             // The caller said nothing of the kind, so this is news to them only if it holds them up.
-            Refusal::NotSaid if !blocks || old.is_some() => return,
+            Refusal::NotSaid if !blocks || old.is_some() || slot.derived => return,
             Refusal::NotSaid => (about(Line::Missed), Some(self.scene.ask(slot))),
             Refusal::Incomplete => (String::new(), Some(about(Line::AskMore))),
             Refusal::HalfDay => (String::new(), Some(about(Line::AskHalfDay))),

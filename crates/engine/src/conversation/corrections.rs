@@ -81,7 +81,7 @@ impl Conversation {
             Flow::Rest(Rest::Unknown)
         } else if unconfirmed.is_empty() {
             self.start_tool(undo, Role::Undo, None)
-        } else if self.turn.found.refused && !self.turn.found.filled {
+        } else if self.turn.found.refused && self.turn.found.given.is_empty() {
             self.restore_voided();
             Flow::Again
         } else {

@@ -7,6 +7,9 @@ use super::Conversation;
 use crate::scope::Audience;
 use crate::{Ahead, Moment, Task};
 
+/// The most guidance of later steps that the Talker is shown.
+const AHEAD_BYTES: usize = 6000;
+
 impl Conversation {
     /// Starts the Director on the caller's words and, where it can, the Talker beside it.
     pub(super) fn hear_words(&mut self) {
@@ -17,6 +20,9 @@ impl Conversation {
             && !state.visit.verbatim_said
             && !self.turn.voice.verbatim;
         let engine_speaks = step.strict
+            || state.strict
+            || step.router
+            || !state.visit.arrival.is_empty()
             || state.job().is_some()
             || state.visit.leaving.is_some()
             || state.work.untold
@@ -48,7 +54,7 @@ impl Conversation {
         let beyond = step.forward().filter(|rule| {
             drafts
                 && opens
-                && rule.run.is_none()
+                && rule.run.or(rule.actions).or(step.on_exit).is_none()
                 && rule.set.is_empty()
                 && !line_is_due
                 && self.could_confirm(&rule.requires)
@@ -108,8 +114,16 @@ impl Conversation {
                 && (!program.steps[step].hard && !program.tools[tool].guarded || self.could_confirm(&given))
         };
         let here = self.scene.step();
-        let run_here =
-            here.rules.iter().filter_map(|rule| rule.run).flat_map(|run| &program.pipelines[run].steps);
+        let on_leaving = |step: &'_ playcall_format::Step, rule: &Rule| {
+            [rule.run, rule.actions, step.on_exit].into_iter().flatten()
+        };
+        let of_interrupts = program.interrupts.iter().filter_map(|interrupt| interrupt.actions);
+        let run_here = here
+            .rules
+            .iter()
+            .flat_map(|rule| on_leaving(here, rule))
+            .chain(of_interrupts)
+            .flat_map(|run| &program.pipelines[run].steps);
         if run_here.into_iter().any(|call| could_start(state.step(), call.tool)) {
             return true;
         }
@@ -128,12 +142,13 @@ impl Conversation {
             if on_entry.into_iter().any(|call| could_start(id, call.tool)) {
                 return true;
             }
-            let unprompted = step.rules.iter().filter(|rule| step.auto || rule.judged().is_none());
+            let unprompted = step
+                .rules
+                .iter()
+                .filter(|rule| step.auto || step.router || matches!(rule.when, Condition::Expr(_)));
             for rule in unprompted {
-                if rule
-                    .run
-                    .iter()
-                    .flat_map(|run| &program.pipelines[*run].steps)
+                if on_leaving(step, rule)
+                    .flat_map(|run| &program.pipelines[run].steps)
                     .any(|call| could_start(id, call.tool))
                 {
                     return true;
@@ -153,9 +168,18 @@ impl Conversation {
             rule.judged().is_some()
                 || matches!(&rule.when, Condition::Expr(expr) if self.slots_in(expr.names()).next().is_some())
         };
+        let mut room = AHEAD_BYTES;
         let ahead = |(index, rule): (usize, &Rule)| {
-            let simple =
-                rule.run.is_none() && !visit.is_detour && !rule.requires.iter().any(|key| self.is_hard(key));
+            let size = rule
+                .to
+                .and_then(|to| self.scene.program.steps[to].guidance.as_ref())
+                .map_or(0, |guidance| guidance.source().len());
+            let fits = room.checked_sub(size).map(|left| room = left).is_some();
+            let simple = fits
+                && [rule.run, rule.actions, step.on_exit].iter().all(Option::is_none)
+                && rule.guard.is_none()
+                && !visit.is_detour
+                && !rule.requires.iter().any(|key| self.is_hard(key));
             Ahead {
                 rule: index,
                 plain: rule.to.filter(|to| simple && *to != visit.step && self.is_plain(*to, rule)),
@@ -185,12 +209,13 @@ impl Conversation {
                 expr.holds(&self.scene.view(Audience::Tool))
                     || self.slots_in(expr.names()).any(|key| self.scene.step().collects(key))
             }
-            Condition::Judged(_) => false,
+            Condition::Judged(_) | Condition::Silence => false,
         });
         step.on_entry.is_empty()
             && step.verbatim.is_none()
             && !step.strict
             && !step.auto
+            && !step.router
             && !may_pass_through
             && step.context != playcall_format::Context::Reset
     }

@@ -1,6 +1,6 @@
 //! What stands between the conversation and a hard exit or a write.
 
-use playcall_format::{Condition, Name, Root, Rule, Step, StepId, ToolId};
+use playcall_format::{Name, Root, Rule, Step, StepId, ToolId};
 use playcall_spoken::{self as spoken, Assent};
 
 use super::Conversation;
@@ -39,7 +39,9 @@ impl Conversation {
     fn require(&self, gate: &mut Gate, key: &str, needs_value: bool, hard: bool) {
         let state = &self.scene.state;
         let list = match state.slots.get(key) {
-            None if needs_value && (hard || !state.gave_up_on(key)) => &mut gate.missing,
+            None if needs_value && (hard || self.scene.step().unskippable || !state.gave_up_on(key)) => {
+                &mut gate.missing
+            }
             Some(_) if hard && !state.is_confirmed(key) => &mut gate.unconfirmed,
             _ => return,
         };
@@ -60,7 +62,7 @@ impl Conversation {
     pub(super) fn gate_for_rule(&self, rule: &Rule) -> Gate {
         let (program, mut gate) = (&self.scene.program, Gate::default());
         rule.requires.iter().for_each(|key| self.require(&mut gate, key, true, self.is_hard(key)));
-        if let Condition::Expr(expr) = &rule.when {
+        for expr in rule.exprs() {
             self.slots_in(expr.names())
                 .for_each(|key| self.require(&mut gate, key, false, self.is_hard(key)));
         }
@@ -132,7 +134,8 @@ impl Conversation {
                 && !tool.uses.iter().any(|key| state.slots.contains_key(key))
                 && !self.turn.found.witnessed
                 && !self.turn.ran_write;
-            let wary = state.work.wary.contains(&first) && (guarded || !stands) && !retrying;
+            let paused = state.visit.pipeline_ok == Some(false);
+            let wary = state.work.wary.contains(&first) && (guarded || paused) && !retrying;
             let latest =
                 state.transcript.last_by(Speaker::Caller).map_or("", |words| self.scene.unmasked(words));
             let vetoed = guarded && spoken::assent(latest) == Assent::No;

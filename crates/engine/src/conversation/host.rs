@@ -4,9 +4,7 @@ use serde_json::Value;
 
 use super::Conversation;
 use super::turn::{ABANDONED, Ending};
-use crate::{
-    Ack, Action, Cause, EVENT_FORMAT, Event, MAX_TURN_BYTES, Outcome, Source, State, Task, ToolResult, Why,
-};
+use crate::{Ack, Action, Cause, Event, MAX_TURN_BYTES, Outcome, Source, State, Task, ToolResult, Why};
 
 /// An event named `resolve.TOOL` tells how a write with an unknown outcome went.
 const RESOLVE: &str = "resolve.";
@@ -26,9 +24,17 @@ impl Conversation {
             return;
         }
         self.record(Event::Silence);
-        let policy = &self.program().policies.silence;
+        let (program, step) = (self.program(), self.scene.step());
+        self.turn.chosen = step
+            .rules
+            .iter()
+            .position(|rule| matches!(rule.when, playcall_format::Condition::Silence))
+            .filter(|_| self.scene.state.visit.job.is_none());
+        let policy = &program.policies.silence;
         match policy.then.filter(|then| *then != self.scene.state.step()) {
-            _ if self.scene.state.visit.silences <= policy.max_prompts => {}
+            _ if self.scene.state.visit.silences <= policy.max_prompts
+                || self.turn.chosen.is_some()
+                || self.scene.state.strict => {}
             Some(then) => self.go(then, Why::Silence),
             None => self.end(Ending { outcome: ABANDONED.to_owned(), farewell: Some(Task::Goodbye) }),
         }
@@ -87,9 +93,7 @@ impl Conversation {
                 .actions
                 .push(Action::Error("a note cannot be longer than the limit of 32 KiB".to_owned()));
         }
-        if self.scene.state.version == 0 {
-            self.record(Event::Started { format: EVENT_FORMAT });
-        }
+        self.start_log();
         self.record(Event::Note { text: self.scene.scrubber().text(text), by: Source::Host });
         self.commit();
         self.actions.push(Action::Ack(Ack::Assist));

@@ -1,6 +1,7 @@
 //! Asking the Director and the second witness, and acting on what they say.
 
 use jiff::Timestamp;
+use playcall_format::Resume;
 use playcall_spoken::{self as spoken, Assent};
 
 use super::Conversation;
@@ -115,8 +116,12 @@ impl Conversation {
             "stay".to_owned()
         };
         if moment != Moment::Words {
-            self.record(Event::Judged { next, agreed: false });
-            return self.take_way(way);
+            self.apply_claims(
+                if moment == Moment::Route { &verdict.slots } else { &[] },
+                Event::Judged { next, agreed: false },
+                way,
+            );
+            return self.take_way(way.filter(|way| moment != Moment::PassOver || self.may_pass_by(*way)));
         }
         let reply = self.scene.last_exchange().1;
         let assent = spoken::assent(&reply);
@@ -239,7 +244,14 @@ impl Conversation {
                     self.go(to, Why::Dispatch);
                 }
             }
-            Some(Way::Interrupt(index)) => self.interrupt(index),
+            Some(Way::Interrupt(index)) => {
+                let interrupt = &program.interrupts[index];
+                if self.guard_holds(&interrupt.guard)
+                    && interrupt.requires.iter().all(|key| self.scene.state.slots.contains_key(key))
+                {
+                    self.interrupt(index);
+                }
+            }
             Some(Way::Goodbye) => {
                 self.end(Ending { outcome: ABANDONED.to_owned(), farewell: Some(Task::Goodbye) })
             }
@@ -248,6 +260,11 @@ impl Conversation {
 
     pub(super) fn interrupt(&mut self, index: usize) {
         let interrupt = &self.program().interrupts[index];
-        self.go(interrupt.to, if interrupt.resume { Why::Detour } else { Why::Interrupt });
+        let why = match interrupt.resume {
+            Resume::Never => Why::Interrupt,
+            Resume::AfterStep => Why::Detour,
+            Resume::AtDeadEnd => Why::Excursion,
+        };
+        self.move_to(interrupt.to, why, Some(index));
     }
 }

@@ -8,6 +8,7 @@ mod calls;
 mod claims;
 mod corrections;
 mod drafts;
+mod exits;
 mod gate;
 mod host;
 mod judge;
@@ -34,6 +35,8 @@ use crate::{Action, CallId, Cause, Component, Event, Input, Program, Record, Sce
 pub struct Options {
     /// The start of each new idempotency key. No other conversation may have the same.
     pub key_prefix: String,
+    /// A new conversation runs as a graph: the edge is decided first, and only drawn ones are taken.
+    pub strict: bool,
     /// The Talker starts beside the Director. Otherwise it waits for the verdict and speaks once.
     pub overlap: bool,
     /// How long a verdict may take on a turn that is not held. `None` waits for as long as it takes.
@@ -48,6 +51,7 @@ impl Default for Options {
     fn default() -> Self {
         Options {
             key_prefix: String::new(),
+            strict: false,
             overlap: true,
             verdict_timeout: Some(Duration::from_secs(8)),
             summarise: true,
@@ -160,6 +164,15 @@ impl Conversation {
         let fits = self.scene.state.apply(&self.scene.program, &record);
         debug_assert!(fits.is_some(), "{record:?} does not fit the state");
         self.uncommitted.push(record);
+    }
+
+    /// Begins the log, if it has not begun. Returns whether it did.
+    fn start_log(&mut self) -> bool {
+        let first = self.scene.state.version == 0;
+        if first {
+            self.record(Event::Started { format: crate::EVENT_FORMAT, strict: self.options.strict });
+        }
+        first
     }
 
     fn degraded(&mut self, component: Component, detail: &str) {

@@ -12,12 +12,13 @@ impl Conversation {
     pub(super) fn run_pipeline(&mut self) -> Option<Flow> {
         let (program, visit) = (self.program(), &self.scene.state.visit);
         let Some(job) = self.scene.state.job().cloned() else {
-            let next = program.steps[visit.step]
-                .on_entry
-                .get(visit.entered)
-                .filter(|_| visit.leaving.is_none() && visit.pipeline_ok != Some(false))?;
+            let own =
+                program.steps[visit.step].on_entry.get(visit.entered).map(|next| (next, Purpose::Entry));
+            let next = visit.arrival.first().map(|next| (next, Purpose::Arrival)).or(own);
+            let (next, purpose) =
+                next.filter(|_| visit.leaving.is_none() && visit.pipeline_ok != Some(false))?;
             let pipeline = program.pipelines.get_index(*next)?.0.clone();
-            self.record(Event::PipelineStarted { pipeline, purpose: Purpose::Entry });
+            self.record(Event::PipelineStarted { pipeline, purpose });
             return Some(Flow::Again);
         };
         // A pipeline that waits for the caller can be left by a side exit, or by a route for its failure.
@@ -97,6 +98,7 @@ impl Conversation {
         let authored = (moved || to.is_some()) && lands.verbatim.is_some();
         if !authored && (self.writes(call.tool) || !carries_on && !moved && to.is_none()) {
             self.turn.notices.push(program.lines.get(Line::Failed).to_owned());
+            self.turn.failed = Some(call.tool);
         }
         Flow::Again
     }
@@ -135,7 +137,7 @@ impl Conversation {
         gate.go_ahead |= !self.writes(tool)
             && self.scene.state.work.wary.contains(&tool)
             && self.scene.state.visit.pipeline_ok == Some(false)
-            && !self.turn.found.filled
+            && self.turn.found.given.is_empty()
             && !is_retry;
         if !gate.is_open() {
             return Flow::Rest(Rest::Blocked(gate));
@@ -171,7 +173,7 @@ impl Conversation {
 
     /// The key of this very write if it already stands, and whether it is from an earlier visit.
     ///
-    /// A soft step that is entered again repeats its write, as for a second text message. Nothing else does.
+    /// A soft step that is entered again in a later turn repeats its write, as for a second text message. Nothing else does.
     fn already_done(&self, id: ToolId, purpose: Purpose) -> Option<(String, bool)> {
         let (state, tool) = (&self.scene.state, &self.scene.program.tools[id]);
         let mut earlier = state.work.writes.iter().rev().filter(|write| write.call.tool == id).peekable();
@@ -179,7 +181,11 @@ impl Conversation {
         let request = self.logged_request(id, None);
         let write = earlier.find(|write| write.call.start.request == request)?;
         let earlier_visit = write.call.visit != state.visit.since;
-        (!earlier_visit || tool.guarded || self.scene.step().hard || purpose == Purpose::Handler)
+        (!earlier_visit
+            || write.call.visit > self.turn.since
+            || tool.guarded
+            || self.scene.step().hard
+            || purpose == Purpose::Handler)
             .then_some((write.call.start.key.clone()?, earlier_visit))
     }
 

@@ -41,7 +41,7 @@ impl Conversation {
         let found = &self.turn.found;
         let aside = spoken::is_question(&reply)
             && !spoken::asks_to_repeat(&reply)
-            && !found.filled
+            && found.given.is_empty()
             && self.turn.path.len() == 1;
         if aside
             && self.turn.cause == Cause::UserText
@@ -62,9 +62,10 @@ impl Conversation {
         let (program, id) = (self.program(), self.scene.state.step());
         let step = &program.steps[id];
         let due = gate.missing.is_empty() && !gate.is_open();
-        let plain_no = self.turn.found.refused && !self.turn.found.filled && self.turn.path.len() == 1;
+        let plain_no =
+            self.turn.found.refused && self.turn.found.given.is_empty() && self.turn.path.len() == 1;
         // Only the engine can read a secret back, and a plain no needs nothing from a model.
-        let secret_given = self.turn.found.filled
+        let secret_given = !self.turn.found.given.is_empty()
             && gate.unconfirmed.iter().any(|key| program.slots[key].sensitive)
             && self.turn.path.len() == 1;
         if due && (plain_no && !self.turn.voice.is_speaking() || secret_given || step.strict)
@@ -75,7 +76,11 @@ impl Conversation {
         let voice = &self.turn.voice;
         if voice.line.is_none() && !voice.tried || voice.speech.is_some() {
             return match &step.verbatim {
-                _ if !step.strict => self.speak_step(),
+                _ if !step.strict
+                    && !(self.scene.state.strict && step.verbatim.is_some() && step.guidance.is_none()) =>
+                {
+                    self.speak_step()
+                }
                 Some(verbatim)
                     if !verbatim.after_run
                         && self.gate_for_line(step).is_open()
@@ -166,7 +171,7 @@ impl Conversation {
             .and_then(|key| program.slot_at(state.step(), key))
             .or_else(|| self.scene.wanted(state.step()).next().filter(|_| gate.is_open()));
         let refused = self.turn.found.refused
-            && !self.turn.found.filled
+            && self.turn.found.given.is_empty()
             && !self.turn.ran_tool
             && self.turn.path.len() == 1;
         let failed = state.visit.pipeline_ok == Some(false) && state.visit.job.is_some();

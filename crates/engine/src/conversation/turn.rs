@@ -7,7 +7,7 @@ use super::Conversation;
 use super::judge::Thinking;
 use super::voice::Voice;
 use crate::values::{normalised, words};
-use crate::{Ack, Action, Cause, EVENT_FORMAT, Event, LeadIn, MAX_TURN_BYTES, Offer, Speaker, Task, Why};
+use crate::{Ack, Action, Cause, Event, LeadIn, MAX_TURN_BYTES, Offer, Speaker, Task, Why};
 
 /// The outcome of a conversation that the caller left early.
 pub(super) const ABANDONED: &str = "abandoned";
@@ -33,6 +33,11 @@ pub(super) struct Turn {
     pub path: Vec<StepId>,
     /// The current step was entered by a rule, and has not been tested for passing over.
     pub may_pass_over: bool,
+    /// The Director has been asked where the current step, a router, leads.
+    pub routed: bool,
+    /// The number of the first utterance that this turn's verdicts are about, and the log's version before it.
+    pub words_from: usize,
+    pub since: u64,
     pub own_line_judged: bool,
     /// It has reached the limit on hops.
     pub stuck: bool,
@@ -43,6 +48,8 @@ pub(super) struct Turn {
     pub calls_here: u32,
     /// Lines that the caller is owed before the step's own.
     pub notices: Vec<String>,
+    /// The tool that a notice says has failed. If a later try succeeds first, that is no longer news.
+    pub failed: Option<playcall_format::ToolId>,
     /// A value was refused, and this asks for it again. Nothing moves on until it is answered.
     pub question: Option<String>,
     pub lead_in: Option<LeadIn>,
@@ -63,7 +70,8 @@ pub(super) struct Found {
     pub witnessed: bool,
     /// They plainly said no to what was offered.
     pub refused: bool,
-    pub filled: bool,
+    /// The slots that they gave values for.
+    pub given: Vec<String>,
     /// They changed a value, or tried to.
     pub changed: bool,
 }
@@ -77,10 +85,7 @@ pub(super) struct Ending {
 impl Conversation {
     pub(super) fn begin(&mut self, cause: Cause) {
         self.cut();
-        let first = self.scene.state.version == 0;
-        if first {
-            self.record(Event::Started { format: EVENT_FORMAT });
-        }
+        let first = self.start_log();
         let unopened = !self.scene.state.transcript.opened && cause != Cause::Event;
         let opening = self.scene.program.opening.clone().filter(|_| unopened);
         self.turn = Turn {
@@ -90,6 +95,8 @@ impl Conversation {
             judged: cause != Cause::UserText,
             path: vec![self.scene.state.step()],
             lead_in: opening.map(|text| LeadIn { text, opening: true }),
+            words_from: self.scene.state.transcript.judged,
+            since: self.scene.state.version,
             quiet_since: self.scene.now,
             ..Turn::default()
         };
@@ -116,8 +123,10 @@ impl Conversation {
     /// A detour that only answers a question is over once it has, so the caller's next words belong to its origin.
     fn return_from_aside(&mut self) {
         let (visit, step) = (&self.scene.state.visit, self.scene.step());
-        let answered =
-            visit.is_detour && visit.delivered && visit.job.is_none() && self.scene.state.outcome.is_none();
+        let answered = (visit.is_detour || step.is_dead_end())
+            && visit.delivered
+            && visit.job.is_none()
+            && self.scene.state.outcome.is_none();
         if answered
             && step.slots.is_empty()
             && !step.hard
@@ -126,6 +135,7 @@ impl Conversation {
         {
             self.go_back();
             self.turn.path = vec![self.scene.state.step()];
+            self.turn.routed = true;
         }
     }
 

@@ -43,6 +43,9 @@ pub(crate) fn system(playbook: &Playbook) -> String {
 
 fn describe(slot: &Slot) -> String {
     let mut text = slot.key.clone();
+    if slot.derived {
+        text += " (may be worked out; quote the words that settle it)";
+    }
     if slot.kind != SlotType::Str {
         text += &format!(" ({})", slot.kind.name());
     }
@@ -60,6 +63,14 @@ impl Scene {
         lines.extend(self.known_values());
         lines.extend(self.results_line());
         lines.extend(titled("Step", &step.goal));
+        let guidance = step
+            .guidance
+            .iter()
+            .filter(|_| step.shares_guidance)
+            .map(|guidance| self.render(self.state.step(), guidance));
+        lines.extend(guidance.filter_map(|text| {
+            titled("Its instructions, in which calling a tool means choosing an exit", &text)
+        }));
         lines.extend(listed(
             "It collects",
             step.slots.iter().filter(|slot| !slot.authoritative).map(|slot| slot.key.clone()),
@@ -70,8 +81,11 @@ impl Scene {
                 listed(&format!("Values of {}", slot.key), options).map(|line| clipped(&line, OPTION_BYTES)),
             );
         }
-        let spent =
-            |key: &str| !step.hard && self.state.asks.get(key).is_some_and(|asks| asks + 1 >= MOST_ASKS);
+        let spent = |key: &str| {
+            !step.hard
+                && !step.unskippable
+                && self.state.asks.get(key).is_some_and(|asks| asks + 1 >= MOST_ASKS)
+        };
         lines.extend(listed(
             "No longer needed for an exit",
             step.slots.iter().filter(|slot| spent(&slot.key)).map(|slot| slot.key.clone()),
@@ -89,7 +103,16 @@ impl Scene {
                 "\n- {}: {} (Any action that this names is carried out once you choose it.)",
                 exit.name, exit.when
             )),
-            Way::Rule(_) => Some(format!("\n- {}: {}", exit.name, exit.when)),
+            Way::Rule(index) => {
+                let needs =
+                    step.rules[index].requires.iter().filter(|key| self.program.slots[*key].derived).cloned();
+                Some(format!(
+                    "\n- {}: {}{}",
+                    exit.name,
+                    exit.when,
+                    listed("needs", needs).map(|needs| format!(" ({needs})")).unwrap_or_default()
+                ))
+            }
             _ => None,
         });
         lines.push(
@@ -106,6 +129,9 @@ impl Scene {
                 "This step has just begun. Take an exit only if what the caller has already said meets it."
                     .to_owned(),
             ),
+            Moment::Route => {
+                lines.push("This step only routes. Choose its exit now, from what is known.".to_owned())
+            }
             Moment::OwnLine => lines.push(
                 "The caller has not answered the agent's last line. Stay if the exit needs their answer."
                     .to_owned(),

@@ -124,9 +124,13 @@ impl Scene {
     fn step_lines(&self, id: StepId, lines: &mut Vec<String>) {
         let step = &self.program.steps[id];
         lines.extend(titled("Step", &step.goal));
-        lines.extend(
-            step.guidance.iter().filter_map(|guidance| titled("Guidance", &self.render(id, guidance))),
-        );
+        lines.extend(titled("Guidance", &self.guidance(id)));
+        let undecided =
+            step.rules.iter().filter_map(|rule| rule.judged()).filter(|_| step.router && !step.auto);
+        lines.extend(listed(
+            "Ask what they want, so as to learn which of these holds",
+            undecided.map(str::to_owned),
+        ));
         let last_try =
             |key: &str| !step.hard && self.state.asks.get(key).is_some_and(|asks| asks + 1 == MOST_ASKS);
         let wanted = self.wanted(id).map(|slot| {
@@ -171,10 +175,11 @@ impl Scene {
         let when = match &step.rules[exit.rule].when {
             Condition::Judged(prose) => prose.as_str(),
             Condition::Expr(expr) => expr.source(),
+            Condition::Silence => "the caller is silent",
         };
         let Some(to) = exit.plain else { return format!("If now \"{when}\", hand off instead.") };
         let next = &self.program.steps[to];
-        let guidance = next.guidance.as_ref().map(|guidance| self.render_for(Audience::Ahead, to, guidance));
+        let guidance = self.guidance_for(Audience::Ahead, to);
         let lead_in = step
             .exit_say
             .iter()
@@ -183,10 +188,10 @@ impl Scene {
             "If now \"{when}\", do this instead. {}{} {}",
             lead_in.collect::<String>(),
             next.goal,
-            guidance.unwrap_or_default()
+            guidance
         );
         line.truncate(line.trim_end().len());
-        if !next.slots.is_empty() && next.outcome.is_none() {
+        if next.slots.iter().any(|slot| !slot.derived) && next.outcome.is_none() {
             line += " (Hand off if they have already given all of that.)";
         }
         line

@@ -6,5 +6,5 @@ mod stream;
 
 pub(crate) use filter::{HAND_OFF, STEERING_TAG, speakable};
 pub use sentence::sentences;
-pub(crate) use sentence::{asks, ends_by_asking};
+pub(crate) use sentence::{asks, ends_by_asking, without_tool_orders};
 pub(crate) use stream::Stream;

@@ -35,6 +35,29 @@ pub(super) fn is_whole(text: &str) -> bool {
     !initial && !word.ends_with("e.g") && !word.ends_with("i.e") && !ABBREVIATIONS.iter().any(short_for)
 }
 
+/// The text without each sentence that says to call something with a `snake_case` name.
+pub(crate) fn without_tool_orders(text: &str) -> String {
+    const REACH: usize = 60;
+    let orders = |sentence: &&str| {
+        let lower = sentence.to_lowercase();
+        let verbs =
+            ["call ", "invoke ", "fire ", "emit "].into_iter().flat_map(|verb| lower.match_indices(verb));
+        let mut whole_words = verbs.filter(|(at, _)| !lower[..*at].ends_with(char::is_alphabetic));
+        whole_words.any(|(at, _)| lower[at..lower.floor_char_boundary(at + REACH)].contains('_'))
+    };
+    if !text.contains('_') {
+        return text.to_owned();
+    }
+    let kept = |line: &str| {
+        if orders(&line) {
+            sentences(line).filter(|sentence| !orders(sentence)).collect::<Vec<_>>().join(" ")
+        } else {
+            line.to_owned()
+        }
+    };
+    text.lines().map(kept).collect::<Vec<_>>().join("\n")
+}
+
 pub(crate) fn asks(text: &str) -> bool {
     text.contains(QUESTION_MARKS)
 }

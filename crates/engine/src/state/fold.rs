@@ -14,7 +14,8 @@ impl State {
     pub(crate) fn apply(&mut self, playbook: &Playbook, record: &Record) -> Option<()> {
         self.version = record.version;
         match &record.event {
-            Event::Started { format } => {
+            Event::Started { format, strict } => {
+                self.strict = *strict;
                 (*format <= EVENT_FORMAT).then_some(())?;
                 self.enter(playbook, playbook.initial);
             }
@@ -62,7 +63,9 @@ impl State {
                 playbook.steps[self.visit.step].rules.get(*rule)?;
                 self.visit.held = Some(*rule);
             }
-            Event::Moved { to, why } => self.move_to(playbook, playbook.steps.get_index_of(to)?, why)?,
+            Event::Moved { to, why, via } => {
+                self.move_to(playbook, playbook.steps.get_index_of(to)?, why, *via)?
+            }
             Event::Note { text, by } => {
                 self.notes.retain(|note| note.by != Source::Director || *by != Source::Director);
                 self.notes.push(Note { text: text.clone(), by: *by, seen: false });
@@ -113,7 +116,7 @@ impl State {
             .collect()
     }
 
-    fn move_to(&mut self, playbook: &Playbook, to: StepId, why: &Why) -> Option<()> {
+    fn move_to(&mut self, playbook: &Playbook, to: StepId, why: &Why, via: Option<usize>) -> Option<()> {
         self.notes.retain(|note| note.by != Source::Director);
         let event_led_here = |pending: &mut Pending| match pending {
             Pending::Go(step) => *step == to,
@@ -121,18 +124,34 @@ impl State {
             Pending::Run(..) => false,
         };
         self.work.inbox.pop_front_if(event_led_here);
-        let left = self.visit.clone();
-        self.work.objected &= matches!(why, Why::Detour | Why::Return);
+        let mut left = self.visit.clone();
+        let from = &playbook.steps[left.step];
+        let actions = match (why, via) {
+            (Why::Interrupt | Why::Detour | Why::Excursion, Some(index)) => {
+                playbook.interrupts.get(index)?.actions
+            }
+            (_, Some(index)) => from.rules.get(index)?.actions,
+            (_, None) => None,
+        };
+        let arrival = from.on_exit.filter(|_| *why != Why::Redo).into_iter().chain(actions);
+        self.work.objected &= matches!(why, Why::Detour | Why::Excursion | Why::Return);
         if *why == Why::Return {
             self.visit = self.suspended.pop()?;
+            self.visit.arrival.extend(arrival);
             return Some(());
         }
         self.enter(playbook, to);
         self.visit.by_interrupt = *why == Why::Interrupt;
         self.visit.is_detour = *why == Why::Detour;
+        self.visit.arrival.extend(arrival);
+        self.visit.self_loops = if to == left.step { left.self_loops + 1 } else { 0 };
+        left.awaits_dead_end = *why == Why::Excursion;
         match why {
-            Why::Detour => self.suspended.push(left),
-            _ => self.suspended.clear(),
+            Why::Detour | Why::Excursion => self.suspended.push(left),
+            Why::Interrupt | Why::Dispatch => self.suspended.clear(),
+            _ => self.suspended.truncate(
+                self.suspended.iter().take_while(|visit| visit.awaits_dead_end && visit.step != to).count(),
+            ),
         }
         self.suspended.drain(..self.suspended.len().saturating_sub(MOST_DETOURS));
         if let Some(redo) = self.work.redo.take().filter(|_| *why == Why::Redo)

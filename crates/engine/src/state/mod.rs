@@ -25,6 +25,8 @@ pub struct State {
     pub slots: IndexMap<String, Filled>,
     /// Set once the conversation has ended.
     pub outcome: Option<String>,
+    /// It runs as a graph: only drawn edges, one node at a time.
+    pub(crate) strict: bool,
     pub(crate) visit: Visit,
     /// The visits that a detour will come back to.
     pub(crate) suspended: Vec<Visit>,
@@ -56,6 +58,12 @@ pub(crate) struct Visit {
     pub since: u64,
     pub by_interrupt: bool,
     pub is_detour: bool,
+    /// While suspended: it is come back to from a dead end, however many steps away.
+    pub awaits_dead_end: bool,
+    /// How many times in a row the step has led to itself.
+    pub self_loops: u32,
+    /// The exit and edge actions of the move that led here, which run before the step's own.
+    pub arrival: Vec<playcall_format::PipelineId>,
     pub turns: u32,
     pub silences: u32,
     /// The caller has heard the step's line.

@@ -64,7 +64,11 @@ impl Transcript {
 
     /// The caller's utterances that no verdict has covered.
     pub(crate) fn unjudged(&self) -> impl DoubleEndedIterator<Item = &Utterance> {
-        let first = self.utterances.len().saturating_sub(self.count - self.judged);
+        self.callers_from(self.judged)
+    }
+
+    pub(crate) fn callers_from(&self, number: usize) -> impl DoubleEndedIterator<Item = &Utterance> {
+        let first = self.utterances.len().saturating_sub(self.count.saturating_sub(number));
         self.utterances.range(first..).filter(|utterance| utterance.speaker == Speaker::Caller)
     }
 }

@@ -127,6 +127,8 @@ impl State {
             self.visit.job = Some(job);
         } else if let Purpose::Exit(rule) = job.purpose {
             self.visit.leaving = self.visit.leaving.or(ok.then_some(Leaving::ByRule(rule)));
+        } else if job.purpose == Purpose::Arrival {
+            self.visit.arrival.drain(..1.min(self.visit.arrival.len()));
         } else {
             self.visit.entered += 1;
         }

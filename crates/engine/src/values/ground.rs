@@ -38,7 +38,8 @@ struct Source<'a> {
 }
 
 impl<'a> Grounds<'a> {
-    pub(crate) fn new(scene: &'a Scene) -> Self {
+    /// The caller's words count from the utterance numbered `from`.
+    pub(crate) fn new(scene: &'a Scene, from: usize) -> Self {
         let transcript = &scene.state.transcript;
         let mut sources = Vec::new();
         let mut add = |utterance: &'a crate::Utterance| {
@@ -50,10 +51,12 @@ impl<'a> Grounds<'a> {
                 words: words(text),
             });
         };
-        transcript.unjudged().rev().for_each(&mut add);
+        transcript.callers_from(from).rev().for_each(&mut add);
         // What the agent offered becomes the caller's value only if they did not turn it down.
-        for answer in
-            transcript.unjudged().rev().filter(|answer| spoken::assent(scene.unmasked(answer)) != Assent::No)
+        for answer in transcript
+            .callers_from(from)
+            .rev()
+            .filter(|answer| spoken::assent(scene.unmasked(answer)) != Assent::No)
         {
             let before = transcript
                 .iter()
@@ -76,7 +79,11 @@ impl<'a> Grounds<'a> {
                 .cloned()
         };
         let mut latest = indexmap::IndexMap::new();
-        for claim in claims.iter().take(MOST_CLAIMS) {
+        for claim in claims
+            .iter()
+            .take(MOST_CLAIMS)
+            .filter(|claim| !claim.heard.is_empty() || !plain(&claim.value).is_empty())
+        {
             let slot = named(claim);
             latest.insert(slot.as_ref().map_or(claim.name.clone(), |slot| slot.key.clone()), (claim, slot));
         }
@@ -103,6 +110,12 @@ impl<'a> Grounds<'a> {
                         grounds: self,
                     };
                     (Some((source.number, span)), reader.heard.to_owned(), reader.read(&claim.value))
+                }
+                // An id that a tool returned needs no words of the caller's.
+                Err(Refusal::NotSaid)
+                    if open.is_some_and(|slot| slot.derived) && self.scene.results_hold(&claim.value) =>
+                {
+                    (None, String::new(), Ok(Some(claim.value.clone())))
                 }
                 Err(refusal) => (None, claim.heard.chars().take(200).collect(), Err(refusal)),
             };
@@ -138,7 +151,7 @@ impl<'a> Grounds<'a> {
                     });
                     *number == source.number && taken.start < span.end && span.start < taken.end && same_value
                 };
-                if earlier.iter().filter(rival).all(|other| same_step(&other.key)) {
+                if slot.derived || earlier.iter().filter(rival).all(|other| same_step(&other.key)) {
                     return Ok((source, span));
                 }
                 refusal = Refusal::Taken;

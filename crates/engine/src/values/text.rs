@@ -20,6 +20,13 @@ impl Reader<'_> {
         if guess.is_empty() {
             return Ok(None);
         }
+        // Untyped or not, a date is code's to work out.
+        let is_date = guess.len() == 10 && guess.parse::<jiff::civil::Date>().is_ok();
+        if let Some(date) =
+            known(spoken::date(self.heard, &self.scene.calendar(Some(self.slot)))).filter(|_| is_date)
+        {
+            return Ok(Some(date.to_string().into()));
+        }
         let is_digits = guess.chars().all(|character| character.is_ascii_digit() || " -".contains(character));
         let text = match (spoken::digits(self.heard).filter(|_| is_digits), self.slot.min) {
             (Some(digits), Some(fewest)) => self.complete(digits, fewest)?,
@@ -40,8 +47,11 @@ impl Reader<'_> {
         }
     }
 
-    /// Whether `value` says no more than the words do.
+    /// Whether `value` says no more than the words, or a tool's result, do.
     pub(super) fn supports(&self, value: &str) -> bool {
+        if self.slot.derived || self.scene.results_hold(&value.into()) {
+            return true;
+        }
         let squashed = |text: &str| normalised(text).replace(' ', "");
         let has_digits = value.contains(|character: char| character.is_numeric());
         let spelt_out = !has_digits && value.len() > 2 && squashed(self.heard).contains(&squashed(value));
@@ -80,12 +90,11 @@ impl Reader<'_> {
                     && (translated || lettered.all(|word| is_known(&word.text))))
     }
 
-    /// Whether code reads the words as this same date, time, digits or address.
+    /// Whether code reads the words as this same time, digits or address.
     fn reads_as(&self, value: &str) -> bool {
         fn same<T: PartialEq>(heard: Option<T>, value: Option<T>) -> bool {
             heard.is_some() && heard == value
         }
-        let calendar = self.scene.calendar(Some(self.slot));
         let face = |text| {
             known(spoken::time(text))
                 .filter(|_| value.len() <= 8)
@@ -93,11 +102,10 @@ impl Reader<'_> {
         };
         let half_day =
             |text| known(spoken::time(text)).filter(|clock| clock.half_day_known).map(|clock| clock.time);
-        same(known(spoken::date(self.heard, &calendar)), value.parse().ok())
-            || value.contains(':')
-                && same(face(self.heard), face(value))
-                && half_day(self.heard)
-                    .is_none_or(|time| known(spoken::time(value)).is_some_and(|clock| clock.time == time))
+        value.contains(':')
+            && same(face(self.heard), face(value))
+            && half_day(self.heard)
+                .is_none_or(|time| known(spoken::time(value)).is_some_and(|clock| clock.time == time))
             || !value.contains(char::is_alphabetic)
                 && !value.contains(['.', ':'])
                 && same(spoken::digits(self.heard), spoken::digits(value))

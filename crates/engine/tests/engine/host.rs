@@ -55,6 +55,14 @@ impl Host {
         }
     }
 
+    /// A host in `--mode flow`.
+    pub(crate) fn strict(program: Arc<Program>) -> Self {
+        let options = Options { strict: true, ..Options::default() };
+        let conversation =
+            Conversation::new(program.clone(), options, (&[], Vault::default()), &|_| None).unwrap();
+        Host { conversation, ..Host::new(program) }
+    }
+
     pub(crate) fn feed(&mut self, input: Input) -> Vec<Action> {
         let actions = self.conversation.handle(input, self.now);
         actions.iter().for_each(|action| self.carry_out(action.clone()));

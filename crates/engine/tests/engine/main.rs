@@ -1,3 +1,4 @@
+mod graphs;
 mod host;
 mod scenario;
 mod simulation;

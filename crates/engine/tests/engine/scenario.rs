@@ -8,6 +8,7 @@
 //! | `verdict: NEXT [agreed] [| slot = heard [=> value]]…` | a verdict; the value is JSON or text |
 //! | `tool: STATUS [JSON]`, `tool: unknown` | the running tool ends |
 //! | `wait: SECONDS`, `crash` | time passes, or the process dies and resumes |
+//! | `strictly` | as the first line, `--mode flow` |
 //! | `as in: TITLE` | an earlier scenario's lines |
 //! | `< reply` | the next finished reply is this |
 //! | `said: …` | the reply under way is this so far |
@@ -98,6 +99,7 @@ impl Run {
                     Input::ToolEnd(ToolResult { outcome, status, data: data(), error: None })
                 }
                 "wait" => return Ok(host.wait(Duration::from_secs_f64(text.parse().unwrap()))),
+                "strictly" => return Ok(*host = Host::strict(host.program.clone())),
                 "crash" => return Ok(host.crash()),
                 "verdict" => return self.answer("director", &verdict(text)),
                 _ if ["talker", "draft", "director", "witness", "summary"]

@@ -40,7 +40,7 @@ pub(super) fn lint(playbook: &Playbook, report: &mut Report) {
             let confirmed = |key: &String| playbook.slots[key].hard == Some(true);
             let protected =
                 step.hard || tool.guarded || !tool.uses.is_empty() && tool.uses.iter().all(confirmed);
-            if tool.writes && !protected && unprotected.insert((&tool.id, id)) {
+            if tool.writes && !protected && unprotected.insert(&tool.id) {
                 let message = format!(
                     "`{}` writes at `{}` with no hard gate, so nothing waits for the caller's yes",
                     tool.id, step.id

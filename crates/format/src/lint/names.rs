@@ -57,7 +57,7 @@ pub(super) fn lint(playbook: &Playbook, uses: &[Use], report: &mut Report) {
                     continue;
                 }
                 (Root::Event, _) => continue,
-                (Root::Bare, _) if key.as_deref() == Some("knowledge_base") => continue,
+                (Root::Bare, _) if matches!(key.as_deref(), Some("knowledge_base" | "today")) => continue,
                 (Root::Slots | Root::Bare, _) => ("slot", &slots),
                 (Root::Results, _) => ("stored response", &results),
                 (Root::Env, _) => ("`env` key", &env),

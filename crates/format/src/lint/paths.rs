@@ -1,8 +1,8 @@
 //! Steps that cannot be reached, and steps that cannot be left.
 
-use crate::Playbook;
 use crate::diagnostic::Report;
 use crate::graph::flood;
+use crate::{Playbook, Resume};
 
 pub(super) fn lint(playbook: &Playbook, report: &mut Report) {
     let count = playbook.steps.len();
@@ -14,10 +14,15 @@ pub(super) fn lint(playbook: &Playbook, report: &mut Report) {
     let detours: Vec<_> = playbook
         .interrupts
         .iter()
-        .filter(|interrupt| interrupt.resume)
+        .filter(|interrupt| interrupt.resume == Resume::AfterStep)
         .map(|interrupt| interrupt.to)
         .collect();
-    let ends = (0..count).filter(|id| playbook.steps[*id].outcome.is_some() || detours.contains(id));
+    let excursions = playbook.interrupts.iter().filter(|interrupt| interrupt.resume == Resume::AtDeadEnd);
+    let on_excursion =
+        flood(count, excursions.map(|interrupt| interrupt.to), |step| playbook.successors(step));
+    let returns = |id: usize| on_excursion[id] && playbook.steps[id].is_dead_end();
+    let ends =
+        (0..count).filter(|id| playbook.steps[*id].outcome.is_some() || detours.contains(id) || returns(*id));
     let can_end = flood(count, ends, |step| predecessors[step].clone());
     let waits_for_events =
         !playbook.handlers.is_empty() || playbook.interrupts.iter().any(|interrupt| interrupt.on_event);

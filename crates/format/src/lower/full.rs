@@ -7,7 +7,8 @@ use crate::lint::Place;
 use crate::read::{Fields, Node};
 use crate::{Condition, Rule, StepId};
 
-const OWN_STEP_KEYS: &str = "id goal guidance slots advance_when exit_say uses_kb auto on_enter pipeline";
+const OWN_STEP_KEYS: &str = "id goal guidance slots advance_when exit_say uses_kb auto router on_enter pipeline on_exit \
+    share_guidance verbatim_after_run";
 
 impl Lowering<'_> {
     pub(super) fn full(&mut self, root: &Node) -> Option<()> {
@@ -35,6 +36,7 @@ impl Lowering<'_> {
         for &(step, fields) in &steps {
             self.declare_slots(step, fields, "slots");
         }
+        self.free_slots(top);
         for (step, rule) in steps
             .iter()
             .flat_map(|(step, fields)| fields.items("advance_when").iter().map(|rule| (*step, rule)))
@@ -56,12 +58,17 @@ impl Lowering<'_> {
 
     fn checkpoint(&mut self, id: StepId, fields: Fields) {
         let mut on_entry = Vec::from_iter(self.tool_list(fields.items("on_enter"), true));
-        on_entry.extend(fields.get("pipeline").and_then(|node| self.pipeline_ref(node)));
+        on_entry.extend(match fields.get("pipeline") {
+            Some(name) if name.as_text().is_some() => self.pipeline_ref(name),
+            _ => self.tool_list(fields.items("pipeline"), false),
+        });
+        let on_exit = self.tool_list(fields.items("on_exit"), true);
         let mut rules: Vec<_> =
             fields.items("advance_when").iter().filter_map(|node| self.rule(id, node)).collect();
         let outcome = fields.text("outcome", self.report);
-        let terminal = fields.flag("terminal", self.report);
-        if let Some(rule) = rules.first().filter(|_| terminal) {
+        let ends_by_rule = rules.iter().any(|rule| rule.to.is_none());
+        let terminal = fields.flag("terminal", self.report) || ends_by_rule;
+        if let Some(rule) = rules.first().filter(|_| terminal && !ends_by_rule) {
             self.report.warn(
                 &rule.span,
                 "a terminal checkpoint ends at once, so its rules are ignored",
@@ -69,11 +76,19 @@ impl Lowering<'_> {
             );
             rules.clear();
         }
-        let step = &mut self.playbook.steps[id];
-        step.auto = fields.flag("auto", self.report) && !terminal;
+        let (step, report) = (&mut self.playbook.steps[id], &mut *self.report);
+        step.auto = fields.flag("auto", report) && !terminal;
+        step.router = fields.flag("router", report) && !terminal;
+        step.shares_guidance = fields.flag("share_guidance", report);
+        step.verbatim.iter_mut().for_each(|line| line.after_run = fields.flag("verbatim_after_run", report));
         step.outcome = terminal.then(|| outcome.unwrap_or_else(|| "closed".to_owned()));
-        step.on_entry = on_entry;
-        if let Some(forward) = way_forward(id, &mut rules) {
+        (step.on_entry, step.on_exit) = (on_entry, on_exit);
+        if let Some(forward) = rules
+            .iter()
+            .position(|rule| rule.forward)
+            .or(way_forward(id, &rules))
+            .map(|index| &mut rules[index])
+        {
             forward.forward = true;
             if step.hard && forward.requires.is_empty() {
                 forward
@@ -85,13 +100,21 @@ impl Lowering<'_> {
     }
 
     fn rule(&mut self, from: StepId, node: &Node) -> Option<Rule> {
-        let fields = Fields::of(node, "a rule", &["when to judge requires set run"], self.report);
-        let is_expr = fields.choice("judge", &[("llm", false), ("expr", true)], self.report).unwrap_or(false);
-        let when = fields.need("when", self.report).and_then(|when| match is_expr {
-            true => self.expr(when, Place::Rule).map(Condition::Expr),
-            false => when.text(self.report).map(Condition::Judged),
-        });
-        let to = fields.need("to", self.report).and_then(|to| self.step_ref(to, Some(from)));
+        let known = "when to judge requires set run actions guard fallback forward end";
+        let fields = Fields::of(node, "a rule", &[known], self.report);
+        let judges = ["llm", "expr", "silence"].map(|judge| (judge, judge));
+        let when = match fields.choice("judge", &judges, self.report) {
+            Some("silence") => Some(Condition::Silence),
+            Some("expr") => fields
+                .need("when", self.report)
+                .and_then(|when| self.expr(when, Place::Rule))
+                .map(Condition::Expr),
+            _ => fields.need_text("when", self.report).map(Condition::Judged),
+        };
+        let to = match fields.flag("end", self.report) {
+            true => Some(None),
+            false => fields.need("to", self.report).and_then(|to| self.step_ref(to, Some(from))).map(Some),
+        };
         let key_of = |name: &str| Some(self.playbook.slot_at(from, name.trim())?.key.clone());
         let set = fields
             .entries("set", self.report)
@@ -100,16 +123,18 @@ impl Lowering<'_> {
         let set: indexmap::IndexMap<_, _> = set.collect();
         let mut requires = self.slot_keys(fields.items("requires"), Some(from));
         requires.retain(|key| !set.contains_key(key));
-        let run = self.tool_list(fields.items("run"), false);
+        let (run, actions) =
+            (self.tool_list(fields.items("run"), false), self.tool_list(fields.items("actions"), true));
+        let guard = fields.get("guard").and_then(|guard| self.expr(guard, Place::Rule));
+        let (fallback, forward) = (fields.flag("fallback", self.report), fields.flag("forward", self.report));
         Some(Rule {
-            name: String::new(),
-            when: when?,
-            to: Some(to?),
-            requires,
             set,
             run,
-            forward: false,
-            span: node.span.clone(),
+            actions,
+            guard,
+            fallback,
+            forward,
+            ..Rule::new(when?, to?, requires, &node.span)
         })
     }
 
@@ -126,7 +151,11 @@ impl Lowering<'_> {
 }
 
 /// The judged rule that requires the most; among equals, the one to the next checkpoint, else the first.
-fn way_forward(from: StepId, rules: &mut [Rule]) -> Option<&mut Rule> {
-    let judged = rules.iter_mut().filter(|rule| rule.judged().is_some());
-    judged.rev().max_by_key(|rule| (rule.requires.len(), rule.to == Some(from + 1)))
+/// A lone rule is the way forward whoever judges it.
+pub(crate) fn way_forward(from: StepId, rules: &[Rule]) -> Option<usize> {
+    let candidates = rules.iter().enumerate().filter(|(_, rule)| rule.judged().is_some() || rules.len() == 1);
+    candidates
+        .rev()
+        .max_by_key(|(_, rule)| (rule.requires.len(), rule.to == Some(from + 1)))
+        .map(|(index, _)| index)
 }

@@ -12,6 +12,7 @@ mod tools;
 
 use indexmap::IndexSet;
 
+pub(crate) use self::full::way_forward;
 use crate::diagnostic::{Report, Span, near_miss, suggest};
 use crate::lint::{self, Place, Use};
 use crate::read::{Fields, Node};
@@ -22,7 +23,7 @@ const MAX_STEPS: usize = 5000;
 /// The top-level keys that both formats have.
 const SHARED_KEYS: &str = "name persona opening closing interrupts dispatch env views tools pipelines handlers \
     middleware mcpServers policies guidelines lines llm multi_entity pronunciations knowledge_base \
-    legacy_continuity source_path";
+    slots legacy_continuity source_path";
 
 /// A playbook while it is being built.
 struct Lowering<'a> {
@@ -50,8 +51,12 @@ pub(crate) fn lower(root: &Node, text: &str, report: &mut Report) -> Option<Play
         lowering.simple(root)?;
     } else if has("journeys") {
         lowering.full(root)?;
+    } else if has("nodes") {
+        let compiled = crate::flow::compile(root, lowering.report)?;
+        lowering.full(&compiled.document)?;
+        lowering.playbook.placements = compiled.placements;
     } else {
-        let fix = "list its steps under `playbook:`, or its journeys under `journeys:`";
+        let fix = "list its steps under `playbook:`, its journeys under `journeys:`, or a flow's nodes under `nodes`";
         lowering.report.error(&(root.span.start..root.span.start + 1), "this file has no steps", fix);
         return None;
     }

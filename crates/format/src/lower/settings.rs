@@ -124,7 +124,8 @@ impl Lowering<'_> {
     }
 
     pub(super) fn knowledge(&mut self, node: &Node) {
-        let fixed = |text: &str| Knowledge::Fixed(Passages::new(text, Knowledge::PASSAGE_BYTES));
+        let fixed =
+            |text: &str| Knowledge::Fixed(text.to_owned(), Passages::new(text, Knowledge::PASSAGE_BYTES));
         self.playbook.knowledge = match node.as_text() {
             Some(_) => self
                 .prose_template(node)

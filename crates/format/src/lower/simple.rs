@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::steps::STEP_KEYS;
 use super::{Lowering, SHARED_KEYS, persona, settings};
 use crate::read::{Fields, Node};
-use crate::{Condition, Rule, StepId};
+use crate::{Condition, Resume, Rule, StepId};
 
 const TOP_KEYS: &str = "playbook goal boundaries objections fallback_actions facts";
 const OWN_STEP_KEYS: &str = "id purpose say done_when collect require then branches then_say kb run";
@@ -26,6 +26,7 @@ impl Lowering<'_> {
         for &(step, fields) in &steps {
             self.declare_slots(step, fields, "collect");
         }
+        self.free_slots(top);
         self.guidelines(top);
         persona::lower(top, &mut self.playbook, self.report);
         self.shared_sections(top);
@@ -41,8 +42,11 @@ impl Lowering<'_> {
     }
 
     fn simple_exits(&mut self, id: StepId, fields: Fields) {
-        let is_detour =
-            self.playbook.interrupts.iter().any(|interrupt| interrupt.resume && interrupt.to == id);
+        let is_detour = self
+            .playbook
+            .interrupts
+            .iter()
+            .any(|interrupt| interrupt.resume != Resume::Never && interrupt.to == id);
         let following = Some(id + 1).filter(|next| *next < self.playbook.steps.len());
         let terminal =
             fields.flag("terminal", self.report) || following.is_none() && fields.get("then").is_none();
@@ -70,17 +74,7 @@ impl Lowering<'_> {
         }
         let when =
             Condition::Judged(done_when.unwrap_or_else(|| "The step's purpose has been met.".to_owned()));
-        let span = step.span.clone();
-        rules.push(Rule {
-            name: String::new(),
-            when,
-            to: next,
-            requires,
-            set: Default::default(),
-            run,
-            forward: true,
-            span,
-        });
+        rules.push(Rule { run, forward: true, ..Rule::new(when, next, requires, &step.span) });
         step.rules = rules;
     }
 
@@ -123,17 +117,7 @@ impl Lowering<'_> {
                     "join their conditions with \"or\"",
                 );
             }
-            let (when, span) = (Condition::Judged(when.unwrap_or_default()), node.span.clone());
-            rules.push(Rule {
-                name: String::new(),
-                when,
-                to,
-                requires,
-                set: Default::default(),
-                run: None,
-                forward: false,
-                span,
-            });
+            rules.push(Rule::new(Condition::Judged(when.unwrap_or_default()), to, requires, &node.span));
         }
         rules
     }

@@ -12,7 +12,7 @@ use crate::slot::sensitive_by_name;
 use crate::{ResolveFrom, Slot, SlotType, StepId};
 
 const SLOT_KEYS: &str = "type required description values ask gate authoritative sensitive invalidates \
-    resolve_from allow_empty future_only min max pattern anchor";
+    resolve_from derived allow_empty future_only min max pattern anchor";
 
 impl Lowering<'_> {
     pub(super) fn declare_slots(&mut self, id: StepId, fields: Fields, key: &str) {
@@ -20,6 +20,11 @@ impl Lowering<'_> {
         let slots = fields.get(key).map(|node| self.slots(node, entity.as_deref())).unwrap_or_default();
         let step = &mut self.playbook.steps[id];
         (step.entity, step.slots) = (entity, slots);
+    }
+
+    /// Declares the slots that no step collects, which the caller or the host may give at any time.
+    pub(super) fn free_slots(&mut self, top: Fields) {
+        top.get("slots").into_iter().for_each(|node| _ = self.slots(node, None));
     }
 
     /// Declares a map of slots, or a list whose items are names or such maps.
@@ -140,10 +145,13 @@ fn read_spec(slot: &mut Slot, fields: Fields, report: &mut Report) {
     slot.hard = fields.choice("gate", &GATES, report);
     slot.description = fields.text("description", report).or(slot.description.take());
     slot.ask = fields.text("ask", report).or(slot.ask.take());
-    slot.invalidates.extend(fields.texts("invalidates", report));
+    if fields.has("invalidates") {
+        slot.invalidates = fields.texts("invalidates", report);
+    }
     for (key, flag) in [
         ("authoritative", &mut slot.authoritative),
         ("sensitive", &mut slot.sensitive),
+        ("derived", &mut slot.derived),
         ("allow_empty", &mut slot.allow_empty),
         ("future_only", &mut slot.future_only),
     ] {

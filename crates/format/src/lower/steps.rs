@@ -5,9 +5,9 @@ use std::collections::HashSet;
 use super::Lowering;
 use crate::lint::Place;
 use crate::read::Fields;
-use crate::{Condition, Context, Interrupt, Rule, StepId, Verbatim};
+use crate::{Condition, Context, Interrupt, Resume, Rule, StepId, Verbatim};
 
-pub(super) const STEP_KEYS: &str = "gate terminal outcome turn_budget entity say_verbatim never_say strict on_failure handover context summary_prompt";
+pub(super) const STEP_KEYS: &str = "gate terminal outcome turn_budget entity say_verbatim never_say strict on_failure handover context summary_prompt interruptible allow_skip";
 pub(super) const GATES: [(&str, bool); 2] = [("soft", false), ("hard", true)];
 pub(super) const CONTEXTS: [(&str, Context); 3] = [
     ("append", Context::Append),
@@ -41,6 +41,8 @@ impl Lowering<'_> {
         step.strict = fields.flag("strict", report);
         step.never_say = fields.texts("never_say", report);
         step.turn_budget = fields.count("turn_budget", 10_000, report).filter(|turns| *turns > 0);
+        step.uninterruptible = fields.maybe_flag("interruptible", report) == Some(false);
+        step.unskippable = fields.maybe_flag("allow_skip", report) == Some(false);
         step.handover = fields.flag("handover", report);
         step.context = fields.choice("context", &CONTEXTS, report).unwrap_or(step.context);
         step.summary_prompt = fields.text("summary_prompt", report);
@@ -48,7 +50,12 @@ impl Lowering<'_> {
 
     pub(super) fn interrupts(&mut self, top: Fields) {
         for (index, node) in top.items("interrupts").iter().enumerate() {
-            let fields = Fields::of(node, "an interrupt", &["when to id resume judge"], self.report);
+            let fields = Fields::of(
+                node,
+                "an interrupt",
+                &["when to id resume judge requires guard actions"],
+                self.report,
+            );
             let id = fields.text("id", self.report).unwrap_or_else(|| format!("interrupt_{index}"));
             if id == "stay" || id == "end" || self.playbook.interrupts.iter().any(|other| other.id == id) {
                 self.report.error(
@@ -58,13 +65,29 @@ impl Lowering<'_> {
                 );
             }
             let when = fields.need_text("when", self.report).unwrap_or_default();
-            let resume = fields.flag("resume", self.report);
+            let resume = match fields.get("resume").and_then(|node| node.as_text()) {
+                Some(word) if word.eq_ignore_ascii_case("at_dead_end") => Resume::AtDeadEnd,
+                _ if fields.flag("resume", self.report) => Resume::AfterStep,
+                _ => Resume::Never,
+            };
+            let requires = self.slot_keys(fields.items("requires"), None);
+            let guard = fields.get("guard").and_then(|guard| self.expr(guard, Place::Rule));
+            let actions = self.tool_list(fields.items("actions"), true);
             let on_event =
                 fields.choice("judge", &[("llm", false), ("event", true)], self.report).unwrap_or(false);
             let Some(to) = fields.need("to", self.report).and_then(|to| self.step_ref(to, None)) else {
                 continue;
             };
-            self.playbook.interrupts.push(Interrupt { id, when, to, resume, on_event });
+            self.playbook.interrupts.push(Interrupt {
+                id,
+                when,
+                to,
+                resume,
+                requires,
+                guard,
+                actions,
+                on_event,
+            });
         }
         for node in top.items("dispatch") {
             let fields = Fields::of(node, "a dispatch entry", &["intent to requires"], self.report);
@@ -73,17 +96,7 @@ impl Lowering<'_> {
             let Some(to) = fields.need("to", self.report).and_then(|to| self.step_ref(to, None)) else {
                 continue;
             };
-            let (name, set, span) = (String::new(), Default::default(), node.span.clone());
-            self.playbook.dispatch.push(Rule {
-                name,
-                when,
-                to: Some(to),
-                requires,
-                set,
-                run: None,
-                forward: false,
-                span,
-            });
+            self.playbook.dispatch.push(Rule::new(when, Some(to), requires, &node.span));
         }
     }
 

@@ -12,7 +12,7 @@ use crate::read::{Fields, Kind, Node};
 use crate::{Body, Expr, McpServer, Root, Target, Template, Tool, ToolId, UrlTemplate};
 
 const TOOL_KEYS: &str = "id type method url headers body args server name description store_response_as env_updates \
-    slot_updates run_once when timeout tier idempotent compensate ttl_seconds on_expire play";
+    slot_updates string_fields run_once when timeout tier idempotent compensate ttl_seconds on_expire play";
 const METHODS: [&str; 7] = ["GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS"];
 
 #[derive(Clone, Copy)]
@@ -110,6 +110,7 @@ impl Lowering<'_> {
             body: fields.get("body").and_then(|node| self.whole_body(node)),
             args,
             uses: Vec::new(),
+            string_fields: fields.has("string_fields").then(|| fields.texts("string_fields", self.report)),
             store_as,
             env_updates: self.text_map(fields, "env_updates"),
             slot_updates: self.text_map(fields, "slot_updates"),
@@ -253,7 +254,7 @@ impl Lowering<'_> {
         let values = fields.entries(key, self.report).iter().map(|entry| &entry.value);
         let literal = values
             .filter(|value| value.as_text().is_some_and(|text| !text.is_empty() && !text.contains("${")));
-        self.secrets.extend(literal.map(|value| value.span.clone()));
+        self.secrets.extend(literal.map(|value| value.span.clone()).filter(|span| !span.is_empty()));
         self.text_map(fields, key)
     }
 }

@@ -4,4 +4,4 @@ mod fields;
 mod tree;
 
 pub(crate) use fields::Fields;
-pub(crate) use tree::{Kind, Node, parse};
+pub(crate) use tree::{Entry, Kind, Node, parse};

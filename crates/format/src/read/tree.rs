@@ -173,6 +173,11 @@ impl Node {
         Node { span, kind, weight: NODE_WEIGHT + text.len(), height: 0 }
     }
 
+    /// A node for a compiled document, which points at the source that it was made from.
+    pub(crate) fn made(kind: Kind, span: &Span) -> Self {
+        Node { span: span.clone(), kind, weight: 0, height: 0 }
+    }
+
     pub(crate) fn is_null(&self) -> bool {
         matches!(self.kind, Kind::Null)
     }

@@ -11,6 +11,7 @@ use minijinja::{Environment, Expression};
 use serde_json::Value;
 
 use self::builtins::JINJA;
+pub(crate) use self::names::rename;
 pub use self::names::{Name, Root, Scope};
 pub use self::url::UrlTemplate;
 
@@ -85,7 +86,13 @@ impl Template {
 pub struct Expr {
     source: String,
     names: Vec<Name>,
-    compiled: Box<Expression<'static, 'static>>,
+    compiled: Compiled,
+}
+
+enum Compiled {
+    Expression(Box<Expression<'static, 'static>>),
+    /// Flow graphs write conditions as templates, which hold unless they render blank or false.
+    Template(Template),
 }
 
 impl Expr {
@@ -93,8 +100,17 @@ impl Expr {
         if source.len() > MAX_EXPRESSION_BYTES {
             return Err(format!("it is longer than the limit of {MAX_EXPRESSION_BYTES} characters"));
         }
-        let compiled =
-            Box::new(JINJA.compile_expression_owned(rewrite::null_safe(source)?).map_err(describe)?);
+        if source.starts_with("{{") || source.contains("{%") {
+            let template = Template::compile(source)?;
+            return Ok(Expr {
+                source: source.to_owned(),
+                names: template.names.clone(),
+                compiled: Compiled::Template(template),
+            });
+        }
+        let compiled = JINJA.compile_expression_owned(rewrite::null_safe(source)?).map_err(describe)?;
+        let compiled = Compiled::Expression(Box::new(compiled));
+
         let names = names::find(source, true)?;
         Ok(Expr { source: source.to_owned(), names, compiled })
     }
@@ -119,12 +135,23 @@ impl Expr {
     }
 
     pub fn holds(&self, scope: &dyn Scope) -> bool {
-        self.compiled.eval(names::context(&self.names, scope)).is_ok_and(|value| value.is_true())
+        self.run(scope).is_ok_and(|value| value.is_true())
     }
 
     pub(crate) fn try_eval(&self, scope: &dyn Scope) -> Result<Value, String> {
-        let value = self.compiled.eval(names::context(&self.names, scope)).map_err(describe)?;
-        serde_json::to_value(value).map_err(|error| error.to_string())
+        serde_json::to_value(self.run(scope)?).map_err(|error| error.to_string())
+    }
+
+    fn run(&self, scope: &dyn Scope) -> Result<minijinja::Value, String> {
+        match &self.compiled {
+            Compiled::Expression(expression) => {
+                expression.eval(names::context(&self.names, scope)).map_err(describe)
+            }
+            Compiled::Template(template) => {
+                let text = template.render(scope)?;
+                Ok(Some(text.trim()).filter(|text| !text.eq_ignore_ascii_case("false")).into())
+            }
+        }
     }
 }
 

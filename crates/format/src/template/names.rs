@@ -9,6 +9,7 @@ use serde_json::Value;
 
 use super::builtins::JINJA;
 use super::describe;
+use crate::diagnostic::Span;
 
 /// The data that templates and expressions can see.
 pub trait Scope {
@@ -76,31 +77,12 @@ const KEYWORDS: [&str; 17] = [
 ///
 /// Jinja's own list of variables leaves out what is sliced, and a missed slot would go unconfirmed.
 pub(super) fn find(source: &str, is_expression: bool) -> Result<Vec<Name>, String> {
-    let tokens =
-        tokenize(source, is_expression, Default::default()).map(|token| token.map(|(token, _)| token));
-    let tokens = tokens.collect::<Result<Vec<_>, _>>().map_err(describe)?;
-    let (mut names, mut locals, mut binding) = (Vec::new(), HashSet::from(KEYWORDS), false);
-    for (at, token) in tokens.iter().enumerate() {
-        let Token::Ident(word) = token else { continue };
-        binding = matches!(&tokens[..=at], [.., Token::BlockStart, Token::Ident("for")])
-            || binding && *word != "in";
-        match (&tokens[..at], tokens.get(at + 1)) {
-            ([.., Token::Pipe], _) if !is_filter(word) => return Err(format!("there is no filter `{word}`")),
-            ([.., Token::Pipe | Token::Dot | Token::BlockStart | Token::Ident("is")], _) => continue,
-            ([.., Token::Ident("is"), Token::Ident("not")], _) => continue,
-            ([.., Token::Ident("set" | "with")], _) => _ = locals.insert(word),
-            (_, Some(Token::Assign)) => continue,
-            _ if binding => _ = locals.insert(word),
-            _ => {}
-        }
-        if locals.contains(word) {
-            continue;
-        }
-        let root = Root::NAMED.iter().find(|(name, _)| name == word).map(|(_, root)| *root);
+    let (tokens, _) = lex(source, is_expression)?;
+    let mut names = Vec::new();
+    for (at, word) in variables(&tokens)? {
+        let root = Root::NAMED.iter().find(|(name, _)| *name == word).map(|(_, root)| *root);
         names.push(match (root, &tokens[at + 1..]) {
-            (None, [Token::ParenOpen, ..]) if JINJA.globals().any(|(name, _)| name == *word) => continue,
-            (None, [Token::ParenOpen, ..]) => return Err(format!("there is no function `{word}`")),
-            (None, _) => Name { root: Root::Bare, key: Some((*word).to_owned()) },
+            (None, _) => keyed(Root::Bare, word),
             (Some(root), [Token::Dot, Token::Ident("get"), Token::ParenOpen, Token::Str(key), ..]) => {
                 keyed(root, key)
             }
@@ -113,6 +95,62 @@ pub(super) fn find(source: &str, is_expression: bool) -> Result<Vec<Name>, Strin
     names.sort();
     names.dedup();
     Ok(names)
+}
+
+/// The source with each variable replaced by what `to` gives for it and the attribute after it, if any.
+/// `to` also tells whether its text takes the attribute's place too.
+pub(crate) fn rename(
+    source: &str,
+    is_expression: bool,
+    mut to: impl FnMut(&str, Option<&str>) -> (String, bool),
+) -> Result<String, String> {
+    let (tokens, spans) = lex(source, is_expression)?;
+    let (mut renamed, mut copied) = (String::new(), 0);
+    for (at, word) in variables(&tokens)? {
+        let attribute = if let [Token::Dot, Token::Ident(attribute), ..] = tokens[at + 1..] {
+            Some(attribute)
+        } else {
+            None
+        };
+        let (text, with_attribute) = to(word, attribute);
+        renamed.extend([&source[copied..spans[at].start], &text]);
+        copied = spans[if with_attribute { at + 2 } else { at }].end;
+    }
+    Ok(renamed + &source[copied..])
+}
+
+fn lex(source: &str, is_expression: bool) -> Result<(Vec<Token<'_>>, Vec<Span>), String> {
+    let lexed = tokenize(source, is_expression, Default::default());
+    lexed
+        .map(|token| {
+            token
+                .map(|(token, span)| (token, span.start_offset as usize..span.end_offset as usize))
+                .map_err(describe)
+        })
+        .collect()
+}
+
+/// The tokens that name data from outside, by index.
+fn variables<'a>(tokens: &[Token<'a>]) -> Result<Vec<(usize, &'a str)>, String> {
+    let (mut found, mut locals, mut binding) = (Vec::new(), HashSet::from(KEYWORDS), false);
+    for (at, token) in tokens.iter().enumerate() {
+        let Token::Ident(word) = *token else { continue };
+        binding =
+            matches!(&tokens[..=at], [.., Token::BlockStart, Token::Ident("for")]) || binding && word != "in";
+        match (&tokens[..at], tokens.get(at + 1)) {
+            ([.., Token::Pipe], _) if !is_filter(word) => return Err(format!("there is no filter `{word}`")),
+            ([.., Token::Pipe | Token::Dot | Token::BlockStart | Token::Ident("is")], _) => {}
+            ([.., Token::Ident("is"), Token::Ident("not")], _) => {}
+            ([.., Token::Ident("set" | "with")], _) => _ = locals.insert(word),
+            (_, Some(Token::Assign)) => {}
+            _ if binding => _ = locals.insert(word),
+            _ if locals.contains(word) => {}
+            (_, Some(Token::ParenOpen)) if JINJA.globals().any(|(name, _)| name == word) => {}
+            (_, Some(Token::ParenOpen)) => return Err(format!("there is no function `{word}`")),
+            _ => found.push((at, word)),
+        }
+    }
+    Ok(found)
 }
 
 fn keyed(root: Root, key: &str) -> Name {

@@ -5,17 +5,17 @@ use serde_json::Value;
 
 use crate::harness::*;
 
-fn corpus(name: &str) -> String {
+pub(crate) fn corpus(name: &str) -> String {
     format!("{}/{name}", std::env::var("PLAYCALL_CORPUS").unwrap())
 }
 
 /// The rest of the prompt's line that starts with `title`.
-fn line<'a>(request: &'a Request, title: &str) -> &'a str {
+pub(crate) fn line<'a>(request: &'a Request, title: &str) -> &'a str {
     request.last_user().lines().find_map(|line| line.strip_prefix(title)).unwrap_or_default()
 }
 
 /// A Director that finds `slot is value` in the caller's words, and takes the first exit unless they say "hmm".
-fn eager_model(talker: &'static str) -> Server {
+pub(crate) fn eager_model(talker: &'static str) -> Server {
     Server::start(move |request| {
         if !request.wants_schema() {
             return Response::text(talker);

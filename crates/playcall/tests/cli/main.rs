@@ -3,6 +3,7 @@
 mod chat;
 mod check;
 mod corpus;
+mod flows;
 mod harness;
 mod payments;
 mod plays;

@@ -2,9 +2,12 @@
 
 mod chat;
 mod check;
+mod compile;
+mod draw;
 mod failure;
 mod options;
 mod output;
+mod paths;
 mod plays;
 mod sessions;
 
@@ -34,14 +37,35 @@ enum Command {
     Runs(plays::runs::Args),
     /// Import an Agent Skill as a play
     Skill(plays::skill::Args),
+    /// Write any playbook or flow as full-format YAML
+    Compile(compile::Args),
+    /// Draw a playbook, a flow or a play folder as Mermaid or SVG
+    Draw(draw::Args),
+    /// Count and list the ways to each outcome, or prove that they pass a step
+    Paths(paths::Args),
+    /// SuperDialog's spellings
+    #[command(subcommand, hide = true, alias = "playbook")]
+    Flow(Spelling),
     /// List, show, export or delete stored conversations
     Sessions(sessions::Args),
 }
 
+#[derive(Subcommand)]
+enum Spelling {
+    Lint(check::Args),
+    Draw(draw::Args),
+    Compile(compile::Args),
+    #[command(alias = "run")]
+    Chat(chat::Args),
+}
+
 fn main() -> ExitCode {
     let result = match Cli::parse().command {
-        Command::Check(args) => check::run(&args),
-        Command::Chat(args) => block_on(chat::run(args)),
+        Command::Check(args) | Command::Flow(Spelling::Lint(args)) => check::run(&args),
+        Command::Compile(args) | Command::Flow(Spelling::Compile(args)) => compile::run(&args),
+        Command::Draw(args) | Command::Flow(Spelling::Draw(args)) => draw::run(&args),
+        Command::Paths(args) => paths::run(&args),
+        Command::Chat(args) | Command::Flow(Spelling::Chat(args)) => block_on(chat::run(args)),
         Command::Run(args) => block_on(plays::run(args)),
         Command::Runs(args) => block_on(plays::runs::run(args)),
         Command::Skill(args) => plays::skill::run(args),

@@ -28,6 +28,23 @@ pub(crate) struct StoreOptions {
     store: Option<String>,
 }
 
+#[derive(clap::Args)]
+pub(crate) struct ModeOption {
+    /// flow runs a graph strictly: the edge is decided first, and only drawn ones are taken
+    #[arg(long, default_value = "playbook", value_parser = ["playbook", "flow"], ignore_case = true)]
+    mode: String,
+}
+
+impl ModeOption {
+    pub(crate) fn is_flow(&self) -> bool {
+        self.mode.eq_ignore_ascii_case("flow")
+    }
+
+    pub(crate) fn mode(&self) -> playcall::Mode {
+        if self.is_flow() { playcall::Mode::Flow } else { playcall::Mode::Playbook }
+    }
+}
+
 impl ModelOptions {
     pub(crate) fn choice(&self) -> ModelChoice {
         ModelChoice {

@@ -11,7 +11,7 @@ use playcall::plays::Runner;
 use playcall::{Agent, Functions, Playbook, Reach, SessionOptions, Setup};
 
 use crate::failure::Failure;
-use crate::options::{ModelOptions, StoreOptions, loading_bar};
+use crate::options::{ModeOption, ModelOptions, StoreOptions, loading_bar};
 
 /// What SuperDialog looks for when no file is named.
 const DEFAULT_FILES: [&str; 2] = ["playbook.yaml", "flow.json"];
@@ -27,6 +27,8 @@ pub(crate) struct Args {
     models: ModelOptions,
     #[command(flatten)]
     store: StoreOptions,
+    #[command(flatten)]
+    mode: ModeOption,
     /// Start or resume the conversation with this id
     #[arg(long, value_name = "ID")]
     session: Option<String>,
@@ -68,7 +70,7 @@ pub(crate) async fn run(args: Args) -> Result<(), Failure> {
         (Runner::new(store.clone(), reach.clone(), loading_bar()), Functions::default());
     let directory = named.and_then(Path::parent).unwrap_or(Path::new(""));
     runner.serve_play_tools(&playbook, directory, &args.models.choice().into(), &mut functions)?;
-    let agent = Agent::new(&name, playbook, Setup { models, store: store.clone(), functions, reach }).await?;
+    let agent = Agent::new(&name, playbook, Setup { models, store: store.clone(), functions, reach, mode: args.mode.mode() }).await?;
     let mut session = agent.session(SessionOptions { id: args.session, now: args.now }).await?;
     eprintln!(
         "{name} on {in_use}, session {}{}",

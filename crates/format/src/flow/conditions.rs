@@ -1,0 +1,145 @@
+//! What an edge's prose says that code can decide. The format has no other way to tell.
+
+use super::variables::Variables;
+
+/// What became of a condition.
+#[derive(Debug, PartialEq)]
+pub(super) enum Reading {
+    Always,
+    Silence,
+    /// All of it is about data. The expression uses the flow's bare names.
+    Data(String),
+    /// It is for the Director, and can hold only if this does.
+    Prose(Option<String>),
+}
+
+const FAILING: [&str; 6] = ["fail", "error", "unsuccessful", "declined", "rejected", "unavailable"];
+const SUCCEEDING: [&str; 4] = ["succe", "created", "confirmed", "completed"];
+const SILENT: [&str; 6] = ["no response", "no reply", "not respond", "silence", "is silent", "no input"];
+
+/// `own_result` is what the node's last action stores, which "the call failed" is taken to be about.
+pub(super) fn read(condition: &str, own_result: Option<&str>, variables: &Variables) -> Reading {
+    let core = without_remarks(condition);
+    let lower = core.to_lowercase().replace('_', " ");
+    let words: Vec<_> =
+        lower.split(|letter: char| !letter.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
+    let has_alternatives = words.contains(&"or");
+    if matches!(words[..], [] | ["always" | "default" | "true" | "unconditional"]) {
+        return Reading::Always;
+    }
+    if SILENT.iter().any(|phrase| lower.contains(phrase)) && !has_alternatives && !words.contains(&"after")
+        || lower.starts_with("no response") && !has_alternatives
+    {
+        return Reading::Silence;
+    }
+
+    let mut subject = own_result.map(str::to_owned);
+    let tokens: Vec<_> = core.split_whitespace().collect();
+    let is_joint = |token: &&str| token.eq_ignore_ascii_case("and") || token.eq_ignore_ascii_case("or");
+    let clauses: Vec<_> =
+        tokens.split(is_joint).map(|words| clause(words, &mut subject, variables)).collect();
+    let about_caller = words.iter().any(|word| ["caller", "user", "customer", "they"].contains(word));
+    if clauses.iter().all(Option::is_some) {
+        let joints = tokens
+            .iter()
+            .filter(|token| is_joint(token))
+            .map(|joint| format!(" {} ", joint.to_lowercase()))
+            .chain([String::new()]);
+        return Reading::Data(
+            clauses.into_iter().flatten().zip(joints).map(|(clause, joint)| clause + &joint).collect(),
+        );
+    }
+    let mentions = |stems: &[&str]| words.iter().any(|word| stems.iter().any(|stem| word.starts_with(stem)));
+    let parsed: Vec<_> = clauses.into_iter().flatten().filter(|_| !has_alternatives).collect();
+    match subject {
+        _ if !parsed.is_empty() => Reading::Prose(Some(parsed.join(" and "))),
+        Some(result)
+            if mentions(&FAILING) && !mentions(&SUCCEEDING) && !about_caller && !has_alternatives =>
+        {
+            Reading::Data(format!("not {result}.success"))
+        }
+        Some(result)
+            if mentions(&SUCCEEDING)
+                && !mentions(&FAILING)
+                && !about_caller
+                && !has_alternatives
+                && !words.contains(&"not") =>
+        {
+            Reading::Prose(Some(format!("{result}.success")))
+        }
+        _ => Reading::Prose(None),
+    }
+}
+
+/// The condition up to a dash, without what is in brackets.
+fn without_remarks(condition: &str) -> String {
+    let stated = ["—", "–", " - ", " -> "]
+        .iter()
+        .fold(condition, |text, dash| text.split(dash).next().unwrap_or(text));
+    let mut pieces = stated.split('(');
+    let first = pieces.next().unwrap_or_default().to_owned();
+    pieces
+        .fold(first, |text, piece| text + piece.split_once(')').map_or("", |(_, after)| after))
+        .trim()
+        .trim_end_matches('.')
+        .to_owned()
+}
+
+/// `NAME is VALUE` and its like. `subject` is the result that a bare `status` or `success` belongs to.
+fn clause(words: &[&str], subject: &mut Option<String>, variables: &Variables) -> Option<String> {
+    let (negated, words) = if let ["not", rest @ ..] = words { (true, rest) } else { (false, words) };
+    let (name, rest) = words.split_first()?;
+    let root = name.split('.').next()?;
+    if variables.results.contains(root) {
+        *subject = Some(root.to_owned());
+    }
+    let path = match *name {
+        "status" | "success" => format!("{}.{name}", subject.as_ref()?),
+        _ if variables.is_known(root)
+            && name.chars().all(|letter| letter.is_alphanumeric() || "._".contains(letter)) =>
+        {
+            (*name).to_owned()
+        }
+        _ => return None,
+    };
+    let is_flag = path.ends_with(".success");
+    let (sign, value, trailing) = match rest {
+        [] if is_flag => ("==", "true", &[][..]),
+        ["returned" | "returns", code, ..] if variables.results.contains(*name) => {
+            return Some(format!("{name}.status == {}", code.parse::<u16>().ok()?));
+        }
+        ["is", "not", value, trailing @ ..] | ["!=", value, trailing @ ..] => ("!=", *value, trailing),
+        ["is" | "=" | "==", value, trailing @ ..] => ("==", *value, trailing),
+        [sign @ ("<" | "<=" | ">" | ">="), value, trailing @ ..] => (*sign, *value, trailing),
+        _ => return None,
+    };
+    // "is false after the retry" still says no more than that it is false.
+    if !trailing.is_empty() && !(is_flag && trailing[0] == "after") {
+        return None;
+    }
+    let quoted = value.starts_with(['\'', '"']);
+    let value = value.trim_matches(['\'', '"']);
+    let test = match value.to_lowercase().as_str() {
+        word @ ("true" | "false") if is_flag => {
+            format!("{}{path}", if (word == "true") == (sign == "==") { "" } else { "not " })
+        }
+        word @ ("true" | "false") => format!("{path} {sign} {word}"),
+        word @ ("empty" | "non-empty") => {
+            format!("{}{path}", if (word == "empty") == (sign == "==") { "not " } else { "" })
+        }
+        _ if value.parse::<f64>().is_ok_and(f64::is_finite) => format!("{path} {sign} {value}"),
+        // "name is known" is prose. A word is a value only in quotes, or beside a result's field.
+        _ if !quoted && (!variables.results.contains(root) && *name != "status" || !path.contains('.')) => {
+            return None;
+        }
+        // An HTTP status is a number, so a word is the status in the body.
+        _ => {
+            let path = path
+                .strip_suffix(".status")
+                .filter(|result| !result.contains('.'))
+                .map_or(path.clone(), |result| format!("{result}.data.status"));
+            format!("{path} {sign} {}", serde_json::Value::from(value))
+        }
+    };
+    Some(if negated { format!("not ({test})") } else { test })
+}
