@@ -53,6 +53,11 @@ pub enum Event {
         #[serde(flatten)]
         offer: Offer,
     },
+    /// The caller's utterance of this number, counting both speakers from 0, with only its secrets masked.
+    Restored {
+        utterance: usize,
+        text: String,
+    },
     /// What the Director proposed about the caller's words so far. The events after it are what came of that.
     Judged {
         next: String,

@@ -23,7 +23,7 @@ pub struct Scene {
     pub state: State,
     pub now: Timestamp,
     pub(crate) vault: Vault,
-    /// The `env` values that come from the process, which are never stored.
+    /// The playbook's `env` with its variables expanded, which is never stored.
     pub(crate) env: BTreeMap<String, Value>,
     pub(crate) env_secrets: Vec<String>,
 }

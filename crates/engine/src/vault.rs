@@ -17,8 +17,11 @@ const SHORTEST_WITH_TAIL: usize = 8;
 
 /// Secrets, kept apart from the log and erased when the conversation ends.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Vault {
-    /// The playbook's literal `env` values, and those from `env_updates`.
+    /// The playbook's `env` as written, where the stored playbook leaves that out.
+    pub(crate) written: BTreeMap<String, String>,
+    /// The values from `env_updates`.
     pub(crate) env: BTreeMap<String, Value>,
     /// The real values of sensitive slots.
     pub(crate) slots: BTreeMap<String, Value>,

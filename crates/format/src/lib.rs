@@ -29,4 +29,4 @@ pub use search::Passages;
 pub use slot::{ResolveFrom, Slot, SlotType};
 pub use template::{Expr, Name, Root, Scope, Template, UrlTemplate};
 pub use tool::*;
-pub use variables::expand_variables;
+pub use variables::{expand_variables, is_only_variables};

@@ -109,6 +109,12 @@ impl Slot {
         }
     }
 
+    /// Whether it is named for the long number on a payment card.
+    pub fn is_card_number(&self) -> bool {
+        let about_it = ["card", "cardnumber", "credit", "debit", "payment", "number", "no", "num"];
+        self.sensitive && name_words(self.name()).iter().all(|word| about_it.contains(&word.as_str()))
+    }
+
     /// Whether a date is looked for in the past when the caller leaves its year or century open.
     pub fn looks_back(&self) -> bool {
         let past = ["birth", "birthday", "birthdate", "dob", "born", "purchase", "incident", "last", "since"];

@@ -16,6 +16,11 @@ pub fn expand_variables(text: &str, lookup: &dyn Fn(&str) -> Option<String>) -> 
     Ok(expanded + rest)
 }
 
+/// Whether the text holds nothing of its own, not even a default, and so cannot hold a secret.
+pub fn is_only_variables(text: &str) -> bool {
+    expand_variables(text, &|_| Some(String::new())).is_ok_and(|own| own.is_empty())
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -124,9 +124,9 @@ fn superdialog_files_compile_with_nothing_unmapped() {
 #[test]
 fn a_react_flow_export_is_the_same_graph() {
     let export = r#"{"config": {"systemPrompt": "Be kind \ud83d\ude00", "initialNodeId": "a"},
-\t"nodes": [{"id": "b", "data": {"label": "End", "staticResponse": "Bye.", "instructions": "unused", "isFinal": true}},
-\t\t{"id": "a", "position": {"x": 1}, "data": {"name": "Ask", "instructions": "Ask.", "staticResponse": "unused", "responseMode": "llm"}}],
-\t"edges": [{"id": "e", "source": "a", "target": "b", "label": "Told", "data": {"guard": "n > 1", "inputSchema": {"properties": {"n": {"type": "integer"}}}}}]}"#;
+	"nodes": [{"id": "b", "data": {"label": "End", "staticResponse": "Bye.", "instructions": "unused", "isFinal": true}},
+		{"id": "a", "position": {"x": 1}, "data": {"name": "Ask", "instructions": "Ask.", "staticResponse": "unused", "responseMode": "llm"}}],
+	"edges": [{"id": "e", "source": "a", "target": "b", "label": "Told", "data": {"guard": "n > 1", "inputSchema": {"properties": {"n": {"type": "integer"}}}}}]}"#;
     let plain = r#"{"system_prompt": "Be kind 😀", "initial_node": "a", "nodes": [{"id": "b", "name": "End", "static_text": "Bye.", "is_final": true},
         {"id": "a", "name": "Ask", "instruction": "Ask.", "edges": [{"id": "e", "condition": "Told", "target_node_id": "b", "guard": "n > 1",
         "input_schema": {"properties": {"n": {"type": "integer"}}}}]}]}"#;

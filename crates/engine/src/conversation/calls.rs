@@ -36,7 +36,10 @@ impl Conversation {
         };
         let rendered = self.render(id, View { undoing, ..self.scene.view(Audience::Tool) });
 
-        if state.job().is_none_or(|job| job.purpose != Purpose::Handler) {
+        // A lookup that is only being refreshed is no news.
+        if state.job().is_none_or(|job| job.purpose != Purpose::Handler)
+            && (key.is_some() || !self.is_silent())
+        {
             self.turn.ran_tool = true;
             self.wind_down();
             self.drop_drafts();
@@ -65,11 +68,25 @@ impl Conversation {
 
     /// The request rendered from masked values, so that no filter or encoding can carry a secret into the log.
     pub(super) fn logged_request(&self, id: ToolId, undoing: Option<&Write>) -> Value {
-        match self.render(id, View { undoing, ..self.scene.view(Audience::Log) }) {
-            Ok(call) if call.url.is_empty() => json!({"body": call.body}),
-            Ok(call) => json!({"url": call.url, "body": call.body}),
-            Err(_) => Value::Null,
+        let Ok(call) = self.render(id, View { undoing, ..self.scene.view(Audience::Log) }) else {
+            return Value::Null;
+        };
+        let mut request = if call.url.is_empty() {
+            json!({"body": call.body})
+        } else {
+            json!({"url": call.url, "body": call.body})
+        };
+        let (program, slots) = (&self.scene.program, &self.scene.state.slots);
+        // Two secrets can be masked alike, so each is also named by the event that set it.
+        for (key, filled) in program.tools[id]
+            .uses
+            .iter()
+            .filter(|key| program.slots[*key].sensitive)
+            .filter_map(|key| Some((key, slots.get(key)?)))
+        {
+            request["secrets"][key] = filled.since.into();
         }
+        request
     }
 
     pub(super) fn on_tool_end(&mut self, mut result: ToolResult) {
@@ -155,7 +172,7 @@ impl Conversation {
             Some(name) => _ = self.scene.vault.results.remove(name),
             None => {}
         }
-        self.turn.ran_tool |= !handler;
+        self.turn.ran_tool |= !handler && (wrote || !self.is_silent());
         self.turn.ran_write |= ok && wrote && !handler && matches!(role, Role::Step(_));
         if ok && self.turn.failed.take_if(|failed| *failed == id).is_some() {
             self.turn.notices.retain(|notice| notice != program.lines.get(playcall_format::Line::Failed));

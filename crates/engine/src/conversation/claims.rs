@@ -20,7 +20,7 @@ impl Conversation {
         let mut findings = Grounds::new(&self.scene, from).examine(claims);
         findings.retain(|finding| !self.is_unchanged(finding, claims));
         for finding in &mut findings {
-            if matches!(finding.value, Ok(Some(_))) && self.is_locked(&finding.key) {
+            if matches!(finding.value, Ok(Some(_))) && self.is_locked(&finding.key, way.is_some()) {
                 finding.value = Err(Refusal::Locked);
             }
         }
@@ -66,7 +66,10 @@ impl Conversation {
             value == old || value.is_string() && normalised(&plain(value)) == normalised(&plain(old))
         };
         let shown = self.scene.state.slots.get(&finding.key).map(|filled| &filled.value);
+        // "The one ending 4242" points at a secret, and does not give a new one.
+        let tail = shown.and_then(|shown| shown.as_str()?.strip_prefix(MASK)).filter(|tail| !tail.is_empty());
         match &finding.value {
+            _ if tail.is_some() && tail == spoken::digits(&finding.heard).as_deref() => true,
             Ok(value) => value.as_ref().is_some_and(|value| {
                 value == old || same(value) && !plain(old).contains(|c: char| c.is_ascii_punctuation())
             }),

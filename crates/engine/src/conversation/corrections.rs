@@ -10,7 +10,8 @@ use crate::{Event, Outcome, Role, Source, Status, Why};
 
 impl Conversation {
     /// Whether a change to this slot could not be acted on, so that accepting it would misstate what was done.
-    pub(super) fn is_locked(&self, key: &str) -> bool {
+    /// `moving` is whether the same verdict leads on to another step.
+    pub(super) fn is_locked(&self, key: &str, moving: bool) -> bool {
         let (program, state) = (&self.scene.program, &self.scene.state);
         let used = |call: &crate::state::Call| call.start.values.contains_key(key);
         if state.work.unknown.iter().any(used) {
@@ -37,7 +38,7 @@ impl Conversation {
         let used_here = program
             .tools_of(state.step())
             .any(|tool| program.tools[tool].uses.iter().any(|used| used == key));
-        still_there || !(used_again || asked_anew || used_here)
+        still_there || !(used_again && moving || asked_anew || used_here)
     }
 
     fn can_undo(&self, writes: &[Write]) -> bool {

@@ -112,7 +112,7 @@ impl Conversation {
             || !step.slots.is_empty()
             || self.turn.first && self.turn.path.len() == 1;
         match self.turn.chosen == Some(index) {
-            true if rule.to.is_none() && found.changed => false,
+            true if rule.to.is_none() && (found.changed || found.refused) => false,
             true => has_spoken || !rule.forward || step.router,
             false => rule.judged().is_some() && confirmed_now && (visit.held == Some(index) || completes),
         }
@@ -219,7 +219,12 @@ impl Conversation {
     fn spend_budget(&mut self) -> Option<Flow> {
         let (step, visit) = (self.scene.step(), &self.scene.state.visit);
         let spent = step.turn_budget.is_some_and(|budget| visit.turns >= budget) && self.turn.path.len() == 1;
-        if !spent || self.turn.cause != Cause::UserText || !self.turn.judged {
+        // A turn that brought a hard gate its values has earned their read-back.
+        if !spent
+            || step.hard && !self.turn.found.given.is_empty()
+            || self.turn.cause != Cause::UserText
+            || !self.turn.judged
+        {
             return None;
         }
         let opens = |rule: &Rule| {
@@ -229,15 +234,24 @@ impl Conversation {
             .budget_rule()
             .map(|index| (index, &step.rules[index]))
             .filter(|(_, rule)| opens(rule) && self.guard_holds(&rule.guard));
-        match (step.on_failure, rule) {
+        // The Talker could not see this move coming, unless the step is always left after one turn.
+        let unforeseen = step.turn_budget != Some(1)
+            || step.rules.iter().filter(|rule| rule.judged().is_some()).count() > 1
+            || !step.rules.iter().any(|rule| rule.fallback);
+        let (on_failure, is_detour) = (step.on_failure, visit.is_detour);
+        let rule = rule.map(|(index, rule)| (index, rule.fallback, rule.to));
+        if unforeseen && rule.is_some() {
+            self.blind_speech();
+        }
+        match (on_failure, rule) {
             (Some(to), _) => self.go(to, Why::Budget),
-            (None, _) if visit.is_detour => self.go_back(),
+            (None, _) if is_detour => self.go_back(),
             // A fallback is a rule like any other, and waits for its gate.
-            (None, Some((index, rule))) if rule.fallback => {
+            (None, Some((index, true, _))) => {
                 self.turn.chosen = Some(index);
                 return self.try_rules();
             }
-            (None, Some((index, rule))) => self.move_to(rule.to?, Why::Budget, Some(index)),
+            (None, Some((index, false, to))) => self.move_to(to?, Why::Budget, Some(index)),
             (None, None) => return None,
         }
         Some(Flow::Again)

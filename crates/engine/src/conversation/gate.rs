@@ -81,6 +81,15 @@ impl Conversation {
         gate
     }
 
+    /// Whether the caller has given a hard step all that it needs, and nothing has been done with it yet.
+    pub(super) fn write_awaits_a_yes(&self) -> bool {
+        let (step, state) = (self.scene.step(), &self.scene.state);
+        let all_given = step
+            .forward()
+            .is_some_and(|rule| !rule.requires.is_empty() && self.gate_for_rule(rule).missing.is_empty());
+        step.hard && state.work.writes.is_empty() && (all_given || state.visit.job.is_some())
+    }
+
     /// A verbatim line waits for the values in it, and a gated one for all that its step requires.
     pub(super) fn gate_for_line(&self, step: &Step) -> Gate {
         let mut gate = Gate::default();

@@ -109,7 +109,7 @@ impl Conversation {
     }
 
     fn on_verdict(&mut self, moment: Moment, verdict: Verdict) {
-        let way = self.open_way(moment, &verdict.next);
+        let mut way = self.open_way(moment, &verdict.next);
         let next = if way.is_some() || verdict.next.len() <= 64 && !self.scene.program.has_secrets {
             verdict.next.clone()
         } else {
@@ -131,6 +131,22 @@ impl Conversation {
         let found = &mut self.turn.found;
         found.refused = assent == Assent::No && offered && !found.changed;
         found.agreed = verdict.agreed && assent != Assent::No && !found.changed;
+        // A yes that leads away from a gate, or comes with a goodbye, is no go-ahead for what is behind it.
+        let step = &self.scene.program.steps[self.scene.state.step()];
+        let leads_away =
+            way.is_some_and(|way| !matches!(way, Way::Rule(rule) if step.rules[rule].forward || !step.hard));
+        if found.agreed
+            && leads_away
+            && self.scene.program.has_gates
+            && (step.hard || step.forward().is_none_or(|rule| rule.to.is_some()))
+        {
+            found.agreed = false;
+            // "Yes, that's right, bye" is asked about again instead of being hung up on.
+            let with_goodbye = offered
+                && spoken::is_farewell(&reply)
+                && words(&reply).first().is_some_and(|first| spoken::assent(&first.text) == Assent::Yes);
+            way = way.filter(|_| !with_goodbye);
+        }
         if self.scene.state.work.untold {
             // These words came while a write was out. Its result is told before anything else is decided.
             let leaves = way.is_some_and(|way| !matches!(way, Way::Rule(_)));
@@ -199,17 +215,10 @@ impl Conversation {
                 .find(|exit| exit.way == way)
                 .map(|exit| exit.when.to_owned())
         };
-        let completes = step.rules.iter().position(|rule| rule.forward && (rule.to.is_none() || step.hard));
-        let accepts = if step.hard { self.turn.found.witnessed } else { self.turn.found.agreed };
+        let completes = step.rules.iter().position(|rule| rule.forward && rule.to.is_none());
         match way {
-            // "Yes, that's right, bye" completes the step before it ends the call.
-            _ if self.scene.hangs_up(way)
-                && self.turn.found.witnessed
-                && self.scene.state.job().is_some() =>
-            {
-                (None, None)
-            }
-            _ if self.scene.hangs_up(way) && accepts && completes.is_some() => {
+            // "Yes, that's right, bye" completes a soft last step.
+            _ if self.scene.hangs_up(way) && self.turn.found.agreed && completes.is_some() => {
                 (completes.map(Way::Rule), None)
             }
             _ if self.scene.hangs_up(way) => (Some(way), when().filter(|_| !spoken::is_farewell(&reply))),

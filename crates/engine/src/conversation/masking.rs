@@ -1,10 +1,11 @@
 //! Keeping secrets out of the log.
 //!
 //! Until the Director has pointed a secret out, any of the caller's words could be one. So they are logged
-//! heavily masked, and restored as far as is safe if the verdict comes before they are committed.
+//! heavily masked, and restored as far as is safe once the verdict is in.
 
 use std::ops::Range;
 
+use playcall_format::SlotType;
 use playcall_spoken::{self as spoken, Assent};
 use serde_json::Value;
 
@@ -15,6 +16,7 @@ use crate::{Event, Scene};
 
 /// Fewer digits than this are not a card number.
 const CARD_DIGITS: usize = 12;
+const PIN_DIGITS: usize = 3;
 /// How many of the caller's utterances are kept unmasked, for a number that is given over several.
 const KEPT_UTTERANCES: usize = 4;
 /// An `env` value of this length with no blanks is masked wherever it turns up, whatever its name.
@@ -55,8 +57,10 @@ impl Conversation {
         }
         let said = normalised(&format!("{text} {}", self.scene.last_exchange().0));
         let sensitive = program.slots.values().filter(|slot| slot.sensitive && !slot.authoritative);
+        let has_digits = !digit_runs(text, PIN_DIGITS).is_empty();
         let mut in_play = sensitive.filter(|slot| {
             self.scene.step().collects(&slot.key)
+                || has_digits && !slot.is_card_number() && !self.scene.state.slots.contains_key(&slot.key)
                 || slot.label().split(' ').next().is_some_and(|word| said.split(' ').any(|said| said == word))
         });
         spoken::assent(text) != Assent::Yes
@@ -78,7 +82,8 @@ impl Conversation {
         else {
             return;
         };
-        let (number, raw) = (latest.number, self.scene.unmasked(latest).to_owned());
+        let (number, logged, raw) =
+            (latest.number, latest.text.clone(), self.scene.unmasked(latest).to_owned());
         let is_secret =
             |finding: &&Finding| program.slots.get(&finding.key).is_some_and(|slot| slot.sensitive);
         let secrets = findings.iter().filter(is_secret);
@@ -89,7 +94,8 @@ impl Conversation {
             .filter(|finding| !is_secret(finding))
             .filter_map(|finding| finding.value.as_ref().ok()?.as_ref());
         let harmless: Vec<_> = accepted.map(plain).collect();
-        let doubtful = if latest.text == MASK { digit_runs(&raw, 3) } else { self.card_numbers(&raw) };
+        let doubtful =
+            if latest.text == MASK { digit_runs(&raw, PIN_DIGITS) } else { self.card_numbers(&raw) };
         // Digits that are another slot's whole value are no secret.
         let is_value = |run: &Range<usize>| {
             harmless.iter().any(|value| spoken::digits(value) == spoken::digits(&raw[run.clone()]))
@@ -102,14 +108,29 @@ impl Conversation {
         );
 
         let text = self.scene.scrubber().text(&without(&raw, spans));
-
+        // Words at a step that awaits a secret, which gave nothing and asked nothing, may be that secret missed.
+        let awaits_secret = self
+            .scene
+            .wanted(self.scene.state.step())
+            .any(|slot| slot.sensitive && slot.kind == SlotType::Str && !slot.is_card_number());
+        let is_talk =
+            spoken::is_question(&raw) || spoken::is_farewell(&raw) || spoken::assent(&raw) != Assent::Unclear;
+        let missed = awaits_secret
+            && self.scene.state.visit.delivered
+            && text == raw
+            && !is_talk
+            && findings.iter().all(|finding| finding.place.is_none());
+        if missed || text == logged {
+            return;
+        }
+        self.scene.vault.words.insert(number, raw);
         let mut uncommitted = self.uncommitted.iter_mut().rev().map(|record| &mut record.event);
-        if let Some(Event::Caller { text: logged, .. }) =
-            uncommitted.find(|event| matches!(event, Event::Caller { .. }))
-        {
-            logged.clone_from(&text);
-            self.scene.state.transcript.rewrite(number, &text);
-            self.scene.vault.words.insert(number, raw);
+        match uncommitted.find(|event| matches!(event, Event::Caller { .. })) {
+            Some(Event::Caller { text: logged, .. }) => {
+                self.scene.state.transcript.rewrite(number, &text);
+                *logged = text;
+            }
+            _ => self.record(Event::Restored { utterance: number, text }),
         }
     }
 }
@@ -147,12 +168,10 @@ fn without(text: &str, mut spans: Vec<Range<usize>>) -> String {
 impl Scene {
     /// The values of the playbook's own `env` that are masked wherever a tool or a caller repeats them.
     pub(super) fn secret_env_values(&self) -> Vec<String> {
-        let authored =
-            self.vault.env.iter().chain(&self.env).filter(|(key, _)| self.program.env.contains_key(*key));
         let secret = |(key, value): &(&String, &Value)| {
             let text = plain(value);
             self.is_credential(key) || text.len() >= OPAQUE_BYTES && !text.contains(' ')
         };
-        authored.filter(secret).map(|(_, value)| plain(value)).collect()
+        self.env.iter().filter(secret).map(|(_, value)| plain(value)).collect()
     }
 }

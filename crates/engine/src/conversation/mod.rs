@@ -24,7 +24,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use jiff::Timestamp;
-use playcall_format::expand_variables;
+use playcall_format::{expand_variables, is_only_variables};
 
 use self::summary::Summary;
 use self::turn::Turn;
@@ -93,11 +93,11 @@ impl Conversation {
             let unset = |name| {
                 format!("the playbook's `env.{key}` needs the environment variable {name}, which is not set")
             };
-            if written.contains("${") {
-                env.insert(key.clone(), expand_variables(written, variable).map_err(unset)?.into());
-            } else if log.is_empty() {
-                vault.env.insert(key.clone(), written.as_str().into());
+            if log.is_empty() && !is_only_variables(written) {
+                vault.written.insert(key.clone(), written.clone());
             }
+            let written = vault.written.get(key).unwrap_or(written);
+            env.insert(key.clone(), expand_variables(written, variable).map_err(unset)?.into());
         }
         let now = log.last().map_or(Timestamp::UNIX_EPOCH, |record| record.at);
         let mut scene = Scene { program, state, now, vault, env, env_secrets: Vec::new() };
@@ -181,17 +181,17 @@ impl Conversation {
     }
 
     fn commit(&mut self) {
-        if self.scene.state.outcome.is_some() && !self.turn.active && !self.awaits_tool {
-            self.scene.vault = Vault::default();
+        let (ended, erased) = (self.scene.state.outcome.is_some(), Vault::default());
+        let kept = if ended { &erased } else { &self.scene.vault };
+        if !self.uncommitted.is_empty() {
+            let vault = (*kept != self.stored_vault).then(|| kept.clone());
+            vault.iter().for_each(|vault| self.stored_vault.clone_from(vault));
+            self.actions.push(Action::Commit { records: std::mem::take(&mut self.uncommitted), vault });
         }
-        if self.uncommitted.is_empty() {
-            return;
+        // The result of a write that is still out has yet to be masked.
+        if ended && !self.awaits_tool {
+            self.scene.vault = erased;
         }
-        let vault = (self.scene.vault != self.stored_vault).then(|| self.scene.vault.clone());
-        if let Some(vault) = &vault {
-            self.stored_vault.clone_from(vault);
-        }
-        self.actions.push(Action::Commit { records: std::mem::take(&mut self.uncommitted), vault });
     }
 
     fn call_model(&mut self, work: Work) -> CallId {

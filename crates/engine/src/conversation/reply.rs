@@ -98,7 +98,7 @@ impl Conversation {
             return Flow::Wait;
         }
         let said = &self.turn.voice.said;
-        let carried = self.scene.carried_by(said);
+        let carried = self.offer_in(said, false).read_back;
         if due && (!gate.unconfirmed.iter().all(|key| carried.contains(key)) || self.turn.voice.lost_thread) {
             return self.ask_with(|this| this.put_gate(&gate));
         }

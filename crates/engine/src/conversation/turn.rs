@@ -6,6 +6,7 @@ use playcall_format::StepId;
 use super::Conversation;
 use super::judge::Thinking;
 use super::voice::Voice;
+use crate::speech::{asks, invites_a_yes};
 use crate::values::{normalised, words};
 use crate::{Ack, Action, Cause, Event, LeadIn, MAX_TURN_BYTES, Offer, Speaker, Task, Why};
 
@@ -115,8 +116,16 @@ impl Conversation {
         self.begin(Cause::UserText);
         self.return_from_aside();
         let language = language.filter(|code| (1..=35).contains(&code.len()));
-        let text = self.mask_new_words(text);
-        self.record(Event::Caller { text, language: language.clone() });
+        let logged = self.mask_new_words(text);
+        let in_play = !self.scene.offer().is_empty() || self.scene.state.job().is_some();
+        // If a crash lost these words, a later yes would be taken for an answer to what they turned down.
+        let must_survive = in_play
+            && self.scene.program.has_gates
+            && playcall_spoken::assent(text) != playcall_spoken::Assent::Yes;
+        self.record(Event::Caller { text: logged, language: language.clone() });
+        if must_survive {
+            self.commit();
+        }
         language.into_iter().for_each(|language| self.fill_language(&language));
     }
 
@@ -195,9 +204,22 @@ impl Conversation {
     }
 
     /// What a yes to the Talker's words would agree to. Half a reply may have had more to say about its values.
-    fn offer_in(&self, said: &str, cut: bool) -> Offer {
-        let whole = !cut || crate::speech::asks(said);
-        Offer { read_back: if whole { self.scene.carried_by(said) } else { Vec::new() }, go_ahead: false }
+    pub(super) fn offer_in(&self, said: &str, cut: bool) -> Offer {
+        let step = self.scene.step();
+        let own_words =
+            [step.id.as_str(), &step.goal, step.guidance.as_ref().map_or("", |guidance| guidance.source())];
+        let is_the_job = |word: &str| own_words.iter().any(|text| text.to_lowercase().contains(word));
+        let foreign = self
+            .scene
+            .program
+            .guidelines
+            .languages
+            .iter()
+            .any(|language| !language.to_lowercase().starts_with("en"));
+        let invites = foreign
+            || invites_a_yes(said, |question| !self.scene.carried_by(question).is_empty(), is_the_job);
+        let counts = invites && (!cut || asks(said));
+        Offer { read_back: if counts { self.scene.carried_by(said) } else { Vec::new() }, go_ahead: false }
     }
 
     pub(super) fn on_heard(&mut self, heard: &str) {
@@ -226,8 +248,6 @@ impl Conversation {
             && self.turn.path.len() <= 1
             && count <= if must_be_whole { self.last_line.end - 1 } else { self.last_line.start };
         self.record(Event::Heard { text, owed, offer });
-        if !self.turn.active {
-            self.commit();
-        }
+        self.commit();
     }
 }

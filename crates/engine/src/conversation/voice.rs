@@ -96,6 +96,7 @@ impl Conversation {
             self.start_speech(cue, false)
         });
         speech.held = false;
+        speech.stream.before_write |= matches!(task, Task::Step | Task::Aside) && self.write_awaits_a_yes();
         (self.turn.lead_in, self.turn.voice.answered) = (None, true);
         self.turn.voice.speech = Some(speech);
         self.flush();
@@ -183,7 +184,7 @@ impl Conversation {
         if let Some(detail) = error.as_deref().or(blank.then_some("it said nothing").filter(|_| wanted)) {
             self.degraded(
                 Component::Talker,
-                if stream.censored { "all that it said was in `never_say`" } else { detail },
+                if stream.censored { "nothing that it said could be spoken" } else { detail },
             );
         }
         if !wanted || handed_off {
@@ -194,8 +195,10 @@ impl Conversation {
         if blank && !speech.retried {
             // The verdict is in, so there is no need to look ahead.
             let step = self.scene.state.step();
-            let cue = Cue { step, ahead: None, said: self.turn.voice.said.clone(), ..speech.cue };
-            self.turn.voice.speech = Some(Speech { retried: true, ..self.start_speech(cue, false) });
+            let cue = Cue { step, ahead: None, said: self.turn.voice.said.clone(), ..speech.cue.clone() };
+            let mut again = Speech { retried: true, ..self.start_speech(cue, false) };
+            again.stream.before_write = stream.before_write;
+            self.turn.voice.speech = Some(again);
             return;
         }
         self.turn.voice.tried |= serves_here;
@@ -206,7 +209,7 @@ impl Conversation {
         }
         match speech.cue.task {
             _ if !blank && error.is_none() => {}
-            Task::Step if stream.censored => self.say_line(Line::CannotSay),
+            Task::Step if stream.censored && !stream.before_write => self.say_line(Line::CannotSay),
             Task::Step => self.turn.voice.lost_thread = true,
             Task::Last | Task::Close => self.say_line(Line::Close),
             Task::Goodbye => self.say_line(Line::Goodbye),
@@ -238,6 +241,11 @@ impl Conversation {
         said.push_str(&piece);
         self.turn.quiet_since = self.scene.now;
         self.actions.push(Action::Say(piece));
+    }
+
+    /// Has the stream count as having seen no exit coming.
+    pub(super) fn blind_speech(&mut self) {
+        self.turn.voice.speech.iter_mut().flat_map(|speech| &mut speech.cue.ahead).for_each(Vec::clear);
     }
 
     /// Keeps the stream going across a move that it saw coming, and otherwise winds it down.

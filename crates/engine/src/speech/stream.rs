@@ -1,6 +1,7 @@
 //! One Talker call, from its raw text to the pieces that go out.
 
 use super::filter::Filter;
+use super::offers::claims_success;
 use super::sentence::{first_end, is_whole, sentences};
 use crate::values::normalised;
 
@@ -16,13 +17,15 @@ pub(crate) struct Stream {
     /// Sentences that this reply already holds.
     repeats: Vec<String>,
     received: usize,
+    /// A write is still to come, so a sentence that says it is done is dropped.
+    pub before_write: bool,
     /// It ends at the end of the sentence under way.
     stopping: bool,
     /// No more text is wanted or coming.
     pub over: bool,
     /// Some of it has gone out.
     pub spoke: bool,
-    /// A sentence was dropped for `never_say`.
+    /// A sentence was dropped for what it said.
     pub censored: bool,
     /// A sentence was dropped because the caller had just heard it.
     pub repeated: bool,
@@ -37,6 +40,7 @@ impl Stream {
             never_say: never_say.map(|phrase| folded(phrase)).collect(),
             repeats: sentences(said).map(normalised).collect(),
             received: 0,
+            before_write: false,
             stopping: false,
             over: false,
             spoke: false,
@@ -101,7 +105,9 @@ impl Stream {
             };
             let Some(end) = end else { break };
             let piece = &self.text[std::mem::replace(&mut self.taken, end)..end];
-            if self.by_sentence() && self.never_say.iter().any(|phrase| folded(piece).contains(phrase)) {
+            if self.never_say.iter().any(|phrase| folded(piece).contains(phrase))
+                || self.before_write && claims_success(piece)
+            {
                 self.censored = true;
             } else if self.by_sentence() && self.repeats.contains(&normalised(piece)) {
                 self.repeated = true;
@@ -114,7 +120,7 @@ impl Stream {
     }
 
     fn by_sentence(&self) -> bool {
-        !self.never_say.is_empty() || !self.repeats.is_empty()
+        !self.never_say.is_empty() || !self.repeats.is_empty() || self.before_write
     }
 
     fn next_end(&self, from: usize) -> Option<usize> {

@@ -39,10 +39,25 @@ impl State {
                 self.visit.delivered &= !owed;
                 self.visit.verbatim_said &= !owed;
             }
-            Event::Judged { .. } => self.transcript.judged = self.transcript.count,
+            Event::Judged { .. } if self.transcript.unjudged().next().is_none() => {}
+            Event::Judged { .. } => {
+                self.transcript.judged = self.transcript.count;
+                self.earlier_fragments = std::mem::take(&mut self.fragments);
+            }
+            Event::SlotRefused { key, reason: crate::Refusal::Incomplete, .. } => {
+                self.fragments
+                    .insert(key.clone(), self.earlier_fragments.get(key).map_or(1, |turns| turns + 1));
+            }
+            Event::Restored { utterance, text } => self.transcript.rewrite(*utterance, text),
             Event::SlotSet { key, value, status, by, heard } => {
                 playbook.slots.get(key)?;
-                let filled = Filled { value: value.clone(), status: *status, by: *by, heard: heard.clone() };
+                let filled = Filled {
+                    value: value.clone(),
+                    status: *status,
+                    by: *by,
+                    since: record.version,
+                    heard: heard.clone(),
+                };
                 // Yes to the last reply is no longer yes to how things stand.
                 if self.slots.insert(key.clone(), filled).is_some() && *status == Status::Provisional {
                     self.transcript.offer = Offer::default();
@@ -136,6 +151,8 @@ impl State {
         let arrival = from.on_exit.filter(|_| *why != Why::Redo).into_iter().chain(actions);
         self.work.objected &= matches!(why, Why::Detour | Why::Excursion | Why::Return);
         if *why == Why::Return {
+            // A yes to what was said on the detour is no yes to the step that it returns to.
+            self.transcript.offer = Offer::default();
             self.visit = self.suspended.pop()?;
             self.visit.arrival.extend(arrival);
             return Some(());
@@ -192,6 +209,11 @@ impl State {
     fn invalidate(&mut self, playbook: &Playbook, name: &str) {
         self.slots.shift_remove(name);
         self.asks.remove(name);
+        self.drop_result(playbook, name);
+    }
+
+    /// If the current step looked it up, it does so again.
+    fn drop_result(&mut self, playbook: &Playbook, name: &str) {
         let mut tools = playbook.tools_of(self.visit.step).map(|tool| &playbook.tools[tool]);
         let looked_up_here = tools.any(|tool| !tool.writes && tool.store_as.as_deref() == Some(name));
         if self.work.results.shift_remove(name).is_some() && looked_up_here && self.visit.job.is_none() {
@@ -205,10 +227,10 @@ impl State {
         work.calls.remove(&tool);
         work.wary.remove(&tool);
         work.writes.retain(|write| write.call.tool != tool);
-        spec.store_as.iter().for_each(|name| _ = work.results.shift_remove(name));
         work.inbox.extend(spec.on_expire.map(|expiry| match expiry {
             Expiry::Run(pipeline) => Pending::Run(pipeline, Value::Null),
             Expiry::Go(step) => Pending::Go(step),
         }));
+        spec.store_as.iter().for_each(|name| self.drop_result(playbook, name));
     }
 }

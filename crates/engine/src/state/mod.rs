@@ -33,6 +33,10 @@ pub struct State {
     pub(crate) visited: BTreeSet<StepId>,
     /// How often each empty slot was asked for in vain. A declined one counts as [`MOST_ASKS`].
     pub(crate) asks: BTreeMap<String, u32>,
+    /// For each slot, how many caller turns in a row have given too few digits for it.
+    pub(crate) fragments: BTreeMap<String, usize>,
+    /// Those counts as they were before the latest verdict.
+    earlier_fragments: BTreeMap<String, usize>,
     pub(crate) transcript: Transcript,
     pub(crate) notes: Vec<Note>,
     pub(crate) language: Option<String>,
@@ -46,6 +50,8 @@ pub struct Filled {
     pub value: Value,
     pub status: Status,
     pub by: Source,
+    /// The version of the event that set it, which tells two secrets apart that are masked alike.
+    pub(crate) since: u64,
     /// The words that it came from.
     pub heard: Option<String>,
 }

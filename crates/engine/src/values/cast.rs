@@ -14,6 +14,10 @@ const MOST_PHONE_DIGITS: f64 = 15.0;
 /// How many earlier turns a long number may be spread over.
 const MOST_FRAGMENTS: usize = 3;
 
+/// Beside one of these, an option that is named may be the one that is not wanted.
+const CONTRASTING: [&str; 9] =
+    ["no", "not", "don t", "but", "instead", "rather", "than", "except", "without"];
+
 pub(super) struct Reader<'a> {
     pub scene: &'a Scene,
     pub grounds: &'a Grounds<'a>,
@@ -29,6 +33,9 @@ impl Reader<'_> {
     pub(super) fn read(&self, proposed: &Value) -> Result<Option<Value>, Refusal> {
         let guess = plain(proposed).trim().to_owned();
         let guess = if guess.eq_ignore_ascii_case("null") { "" } else { &guess };
+        if guess.contains(crate::vault::MASK) {
+            return Err(Refusal::NotSaid);
+        }
         if self.slot.allow_empty && proposed == "" {
             return Ok(Some(proposed.clone()));
         }
@@ -36,7 +43,7 @@ impl Reader<'_> {
             _ if self.slot.resolve_from.is_some() => self.resolve(guess)?,
             SlotType::Str => self.text(guess)?,
             SlotType::Int | SlotType::Float => {
-                settle(spoken::number(self.heard), guess, |guess| guess.parse().ok())?.map(number)
+                settle(self.count(), guess, |guess| guess.parse().ok())?.map(number)
             }
             SlotType::Bool => self.boolean(guess)?.map(Value::from),
             SlotType::Enum => self.member(self.heard, guess)?.map(Value::from),
@@ -51,8 +58,32 @@ impl Reader<'_> {
         };
         match value {
             Some(value) if !self.fits(&value) => Err(Refusal::Invalid),
+            Some(value) if self.accepts_no_such_offer(&value) => Err(Refusal::NotSaid),
             value => Ok(value),
         }
+    }
+
+    /// A bare yes or no holds no figure, so it can give only one that the agent has just offered.
+    fn accepts_no_such_offer(&self, value: &Value) -> bool {
+        use SlotType::{Date, Email, Float, Int, Phone, Time};
+        let is_figure = matches!(self.slot.kind, Int | Float | Date | Time | Phone | Email);
+        let bare = match spoken::assent(self.heard) {
+            spoken::Assent::Unclear => false,
+            _ => {
+                super::words(self.heard).len() <= 3
+                    && spoken::numbers(self.heard).is_empty()
+                    && spoken::dates(self.heard, &self.scene.calendar(None)).is_empty()
+            }
+        };
+        is_figure && bare && value != 0 && !self.scene.carries(self.scene.last_exchange().0, self.slot, value)
+    }
+
+    /// "Me and two friends" holds the number two, and means three.
+    fn count(&self) -> Reading<f64> {
+        let adds = ["me and", "and me", "myself and", "and myself", "plus"]
+            .iter()
+            .any(|phrase| mentions(self.heard, phrase));
+        if adds { Reading::Unknown } else { spoken::number(self.heard) }
     }
 
     fn fits(&self, value: &Value) -> bool {
@@ -147,12 +178,15 @@ impl Reader<'_> {
     }
 
     fn phone(&self, guess: &str) -> Result<Option<String>, Refusal> {
-        let Some(digits) = spoken::digits(self.heard)
-            .or_else(|| spoken::digits(guess).filter(|_| !self.heard.is_ascii() || self.is_foreign()))
-        else {
+        let Some(digits) = spoken::digits(self.heard).or_else(|| {
+            spoken::digits(guess).filter(|_| {
+                self.is_foreign()
+                    || self.heard.chars().any(|letter| letter.is_alphabetic() && !letter.is_ascii())
+            })
+        }) else {
             return if guess.is_empty() { Ok(None) } else { Err(Refusal::Invalid) };
         };
-        let digits = self.complete(digits, self.slot.min.unwrap_or(FEWEST_PHONE_DIGITS))?;
+        let digits = self.complete(digits, self.slot.min.unwrap_or(FEWEST_PHONE_DIGITS), guess)?;
         if digit_count(&digits) > self.slot.max.unwrap_or(MOST_PHONE_DIGITS) {
             Err(Refusal::Invalid)
         } else {
@@ -161,23 +195,20 @@ impl Reader<'_> {
     }
 
     /// Joins digits to those of the caller's turns just before, until there are at least `fewest`.
-    pub(super) fn complete(&self, mut digits: String, fewest: f64) -> Result<String, Refusal> {
-        let mut earlier = self
-            .grounds
-            .earlier_words()
-            .take(MOST_FRAGMENTS)
-            .map(|words| spoken::digit_runs(words).pop().map(|run| run.value));
+    ///
+    /// An earlier turn counts only if its digits were too few for this slot, or the model joins them too.
+    pub(super) fn complete(&self, mut digits: String, fewest: f64, guess: &str) -> Result<String, Refusal> {
+        let awaited = self.scene.state.fragments.get(&self.slot.key).copied().unwrap_or(0);
+        let guess = spoken::digits(guess).unwrap_or_default();
+        let mut earlier = self.grounds.earlier_words().take(MOST_FRAGMENTS).enumerate();
         while digit_count(&digits) < fewest {
-            match earlier.next().flatten() {
-                // A whole number before this one means a correction, and a repeated start means a fresh attempt.
-                Some(start)
-                    if digit_count(&start) < fewest
-                        && !digits.starts_with(&start)
-                        && !digits.starts_with('+') =>
-                {
-                    digits = start + &digits
-                }
-                _ => return Err(Refusal::Incomplete),
+            let (turns_back, words) = earlier.next().ok_or(Refusal::Incomplete)?;
+            let start = spoken::digit_runs(words).pop().ok_or(Refusal::Incomplete)?.value;
+            let is_fresh_attempt =
+                digits.starts_with('+') || digits.len() > start.len() && digits.starts_with(&start);
+            digits = start + &digits;
+            if is_fresh_attempt || turns_back >= awaited && !guess.ends_with(&digits) {
+                return Err(Refusal::Incomplete);
             }
         }
         Ok(digits)
@@ -235,9 +266,9 @@ fn choose<'a, T: Copy>(
         .find(|(_, option)| id(*option) == guess)
         .or_else(|| options.clone().find(is_guess))
         .filter(|_| !guess.is_empty());
-    let negated = spoken::assent(said) == spoken::Assent::No;
+    let negated = CONTRASTING.iter().any(|word| mentions(said, word));
     match (&longest[..], guessed) {
-        ([(_, only)], _) if !negated || guessed.is_none() && !guess.is_empty() => Ok(Some(*only)),
+        ([(_, only)], _) if !negated => Ok(Some(*only)),
         (_, Some((_, option))) => Ok(Some(option)),
         (_, None) if guess.is_empty() => Ok(None),
         (_, None) => Err(Refusal::Invalid),

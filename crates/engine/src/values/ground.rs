@@ -136,7 +136,10 @@ impl<'a> Grounds<'a> {
             self.scene.program.steps.values().any(|step| step.collects(other) && step.collects(&slot.key))
         };
         let mut refusal = Refusal::NotSaid;
-        for source in &self.sources {
+        // The agent only ever says the end of a secret.
+        for source in
+            self.sources.iter().filter(|source| !slot.sensitive || source.speaker == Speaker::Caller)
+        {
             for span in
                 occurrences(&source.words, &quoted).into_iter().chain(self.continued(slot, source, &quoted))
             {
@@ -162,8 +165,9 @@ impl<'a> Grounds<'a> {
 
     /// For a number given over several turns and quoted whole, the part of it that is in this utterance.
     fn continued(&self, slot: &Slot, source: &Source, quoted: &str) -> Option<Range<usize>> {
-        let whole = spoken::digits(quoted)
-            .filter(|_| slot.kind == SlotType::Phone && source.speaker == Speaker::Caller)?;
+        let whole = spoken::digits(quoted).filter(|_| {
+            (slot.kind == SlotType::Phone || slot.is_card_number()) && source.speaker == Speaker::Caller
+        })?;
         spoken::digit_runs(source.text)
             .into_iter()
             .find(|run| whole.ends_with(&run.value))
@@ -180,6 +184,10 @@ impl<'a> Grounds<'a> {
             SlotType::Date => spans(spoken::dates(text, &self.scene.calendar(Some(slot)))),
             SlotType::Time => spans(spoken::times(text)),
             SlotType::Phone => spans(spoken::digit_runs(text)),
+            SlotType::Str if slot.is_card_number() => spans(spoken::digit_runs(text))
+                .into_iter()
+                .filter(|run| !text[run.clone()].contains(','))
+                .collect(),
             SlotType::Email => spans(spoken::emails(text)),
             _ => Vec::new(),
         };

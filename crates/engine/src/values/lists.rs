@@ -3,15 +3,15 @@
 use serde_json::Value;
 
 use super::cast::Reader;
-use super::words::{Word, normalised, occurrences, plain, words};
+use super::words::{normalised, occurrences, plain, words};
 use crate::Refusal;
 
 const ADDING: [&str; 7] = ["also", "add", "too", "well", "plus", "another", "keep"];
 const REPLACING: [&str; 7] = ["instead", "only", "just", "rather", "change", "switch", "replace"];
-const REMOVING: [&str; 11] =
-    ["no", "not", "t", "without", "remove", "drop", "skip", "cancel", "forget", "scratch", "instead"];
+const REMOVING: [&str; 10] =
+    ["no", "not", "without", "remove", "drop", "skip", "cancel", "forget", "scratch", "instead"];
 /// How many words before an item can take it off the list.
-const REMOVAL_REACH: usize = 3;
+const REMOVAL_REACH: usize = 4;
 
 impl Reader<'_> {
     pub(super) fn list(&self, proposed: &Value) -> Result<Option<Value>, Refusal> {
@@ -37,10 +37,11 @@ impl Reader<'_> {
         let adds = has(&ADDING);
         let replaces = !adds && has(&REPLACING) && !old.iter().any(|item| named(item) && left_out(item));
         let dropped = |item: &Value| {
-            is_struck(&said, &plain(item)) || left_out(item) && (replaces || !adds && named(item))
+            is_struck(self.utterance, &plain(item)) || left_out(item) && (replaces || !adds && named(item))
         };
         let mut list: Vec<_> = old.iter().filter(|item| !dropped(item)).cloned().collect();
-        for item in offered.iter().filter(|item| !item.is_null() && !is_struck(&said, &plain(item))) {
+        for item in offered.iter().filter(|item| !item.is_null() && !old.iter().any(|kept| same(kept, item)))
+        {
             if !list.iter().any(|kept| same(kept, item)) {
                 list.push(item.clone());
             }
@@ -103,17 +104,16 @@ fn items_of(proposed: &Value) -> Vec<Value> {
     }
 }
 
-/// Whether the item is named just after a word that takes it away, in the same clause.
-fn is_struck(said: &[Word], item: &str) -> bool {
-    occurrences(said, item).into_iter().any(|span| {
-        let mut next_start = span.start;
-        let before = said.iter().rev().filter(|word| word.span.end <= span.start).take(REMOVAL_REACH);
-        let in_clause = |word: &&Word| {
-            std::mem::replace(&mut next_start, word.span.start) - word.span.end <= 1 || word.text == "t"
-        };
-        let mut clause = before.take_while(in_clause).take_while(|word| {
-            !ADDING.contains(&word.text.as_str()) && !["but", "just"].contains(&word.text.as_str())
-        });
-        clause.any(|word| REMOVING.contains(&word.text.as_str()))
+/// Whether the words just before the item, in its clause, take it away. Two negatives keep it.
+fn is_struck(utterance: &str, item: &str) -> bool {
+    occurrences(&words(utterance), item).into_iter().any(|span| {
+        let clause = utterance[..span.start].rsplit([',', '.', ';', '?', '!']).next().unwrap_or_default();
+        let before = words(&clause.replace("n't", " not").replace("n’t", " not"));
+        let near = before.iter().rev().take(REMOVAL_REACH).map(|word| word.text.as_str());
+        near.take_while(|word| !ADDING.contains(word) && !["but", "just"].contains(word))
+            .filter(|word| REMOVING.contains(word))
+            .count()
+            % 2
+            == 1
     })
 }

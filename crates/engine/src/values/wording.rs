@@ -62,7 +62,8 @@ impl Scene {
                 .map(|(key, field)| format!("{} {}", key.replace('_', " "), self.spoken(slot, field)))
                 .collect::<Vec<_>>()
                 .join(", "),
-            _ => text,
+            // What is in braces is never spoken, and a read-back must leave nothing out.
+            _ => text.replace(['{', '<', '['], "(").replace(['}', '>', ']'], ")"),
         }
     }
 
@@ -102,7 +103,7 @@ impl Scene {
             .collect()
     }
 
-    fn carries(&self, reply: &str, slot: &Slot, value: &Value) -> bool {
+    pub(super) fn carries(&self, reply: &str, slot: &Slot, value: &Value) -> bool {
         let text = plain(value);
         if let Some(tail) = text.strip_prefix(MASK) {
             return spoken::digit_runs(reply).iter().any(|run| !tail.is_empty() && run.value == tail);

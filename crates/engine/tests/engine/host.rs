@@ -64,8 +64,13 @@ impl Host {
     }
 
     pub(crate) fn feed(&mut self, input: Input) -> Vec<Action> {
+        let from_caller = matches!(input, Input::UserText { .. } | Input::Heard { .. });
         let actions = self.conversation.handle(input, self.now);
         actions.iter().for_each(|action| self.carry_out(action.clone()));
+        // A crash before such a commit lands is the same as one just before the message arrived.
+        if from_caller {
+            self.unsure.drain(..self.unsure.len() - 1);
+        }
         let state = &self.conversation.scene().state;
         if state.version == self.log.len() as u64
             && actions.iter().any(|action| matches!(action, Action::Commit { .. }))
@@ -159,7 +164,7 @@ impl Host {
     pub(crate) fn crash(&mut self) {
         self.processes += 1;
         if !self.log.is_empty()
-            && self.program.env.values().any(|value| !value.is_empty() && !value.contains("${"))
+            && self.program.env.values().any(|value| !playcall_format::is_only_variables(value))
         {
             self.program = Program::new(Playbook::parse(&self.program.public_source).unwrap());
         }

@@ -98,9 +98,14 @@ impl Run {
                     });
                     Input::ToolEnd(ToolResult { outcome, status, data: data(), error: None })
                 }
-                "wait" => return Ok(host.wait(Duration::from_secs_f64(text.parse().unwrap()))),
-                "strictly" => return Ok(*host = Host::strict(host.program.clone())),
-                "crash" => return Ok(host.crash()),
+                "wait" | "strictly" | "crash" => {
+                    match word {
+                        "wait" => host.wait(Duration::from_secs_f64(text.parse().unwrap())),
+                        "strictly" => *host = Host::strict(host.program.clone()),
+                        _ => host.crash(),
+                    }
+                    return Ok(());
+                }
                 "verdict" => return self.answer("director", &verdict(text)),
                 _ if ["talker", "draft", "director", "witness", "summary"]
                     .iter()

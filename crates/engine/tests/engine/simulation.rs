@@ -449,7 +449,7 @@ impl World {
                         "{value} was never said"
                     );
                 }
-                Event::Moved { to, why: why @ (Why::Rule | Why::Budget) } => {
+                Event::Moved { to, why: why @ (Why::Rule | Why::Budget), .. } => {
                     let before = State::fold(&program, &self.host.log[..index]).unwrap();
                     let from = &program.steps[before.step()];
                     let rule = from.rules.iter().find(|rule| rule.to == program.steps.get_index_of(to));

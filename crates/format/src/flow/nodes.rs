@@ -99,6 +99,7 @@ impl Compiler<'_> {
         if node.is_final {
             step.flag("terminal", true);
             step.text("outcome", id);
+            step.text("interruptible", "false");
             node.edges.iter().for_each(|edge| {
                 self.place("edge", &edge.id, "nothing, as a final node is never left".to_owned())
             });

@@ -252,8 +252,8 @@ impl Lowering<'_> {
     /// A map whose literal values stay out of the stored playbook.
     pub(super) fn secret_map(&mut self, fields: Fields, key: &str) -> IndexMap<String, String> {
         let values = fields.entries(key, self.report).iter().map(|entry| &entry.value);
-        let literal = values
-            .filter(|value| value.as_text().is_some_and(|text| !text.is_empty() && !text.contains("${")));
+        let literal =
+            values.filter(|value| value.as_text().is_some_and(|text| !crate::is_only_variables(text)));
         self.secrets.extend(literal.map(|value| value.span.clone()).filter(|span| !span.is_empty()));
         self.text_map(fields, key)
     }

@@ -10,8 +10,16 @@ pub(crate) fn corpus(name: &str) -> String {
 }
 
 /// The rest of the prompt's line that starts with `title`.
-pub(crate) fn line<'a>(request: &'a Request, title: &str) -> &'a str {
+fn line<'a>(request: &'a Request, title: &str) -> &'a str {
     request.last_user().lines().find_map(|line| line.strip_prefix(title)).unwrap_or_default()
+}
+
+pub(crate) fn first_exit(request: &Request) -> &str {
+    request
+        .last_user()
+        .split_once("\nExits:\n- ")
+        .and_then(|(_, exits)| exits.split(':').next())
+        .unwrap_or_default()
 }
 
 /// A Director that finds `slot is value` in the caller's words, and takes the first exit unless they say "hmm".
@@ -22,7 +30,7 @@ pub(crate) fn eager_model(talker: &'static str) -> Server {
         }
         let said = words(request);
         let slots: Vec<_> = said.split(", ").filter_map(|part| part.split_once(" is ")).collect();
-        let next = line(request, "- ").split(':').next().filter(|next| !next.is_empty() && said != "hmm");
+        let next = Some(first_exit(request)).filter(|next| !next.is_empty() && said != "hmm");
         verdict(next.unwrap_or("stay"), said == "yes", &slots)
     })
 }

@@ -3,7 +3,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use playcall_mock::{Response, Server};
 use serde_json::json;
 
-use crate::corpus::{corpus, eager_model, line};
+use crate::corpus::{corpus, eager_model, first_exit};
 use crate::harness::*;
 
 #[test]
@@ -119,7 +119,7 @@ fn golf_model() -> Server {
         let said = words(request);
         let slot =
             |name: &str, heard: &str, value: &str| json!({"name": name, "heard": heard, "value": value});
-        let (next, slots) = match line(request, "- ").split(':').next().unwrap() {
+        let (next, slots) = match first_exit(request) {
             _ if !request.wants_schema() => return Response::text("Go on?"),
             "player_id_check" => ("player_id_check", vec![]),
             "fallback_collect_info" => ("collect_booking_details", vec![]),

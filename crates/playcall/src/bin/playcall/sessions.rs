@@ -104,6 +104,13 @@ async fn show(store: &Store, id: &str, json: bool) -> Result<(), Failure> {
                 let last = transcript.iter_mut().rev().find(|(role, _)| *role == "agent");
                 last.into_iter().for_each(|(_, said)| *said = format!("{text} [cut short]"));
             }
+            Event::Restored { utterance, text } => {
+                let spoken = transcript
+                    .iter_mut()
+                    .filter(|(role, _)| ["caller", "agent"].contains(role))
+                    .nth(*utterance);
+                spoken.into_iter().for_each(|(_, said)| said.clone_from(text));
+            }
             Event::ToolFinished { tool, result } => {
                 let outcome = match result.outcome {
                     Outcome::Ok => "succeeded",

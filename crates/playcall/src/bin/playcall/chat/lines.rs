@@ -48,9 +48,14 @@ impl Turns {
                 .behavior(rustyline::Behavior::PreferTerm)
                 .build();
             let mut editor = rustyline::DefaultEditor::with_config(config).ok()?;
-            prompted
-                .iter()
-                .try_for_each(|()| sender.blocking_send(editor.readline("> ").ok()?.trim().to_owned()).ok())
+            let mut read = || match editor.readline("> ") {
+                // One Ctrl-C clears the line, and a second leaves.
+                Err(rustyline::error::ReadlineError::Interrupted) => {
+                    editor.readline("(Ctrl-C again to leave) > ")
+                }
+                line => line,
+            };
+            prompted.iter().try_for_each(|()| sender.blocking_send(read().ok()?.trim().to_owned()).ok())
         });
         Turns { lines, prompt: Some(prompt) }
     }
