@@ -193,7 +193,9 @@ impl ToolCall {
         let argument = |key: &String| Some((key.clone(), scope.get(Root::Slots, key)?.into_owned()));
         let arguments = || Value::Object(tool.args.iter().filter_map(argument).collect::<Map<_, _>>());
         let mut body = tool.body.as_ref().map(|body| body.render(scope)).transpose()?;
-        body.iter_mut().zip(&tool.string_fields).for_each(|(body, string_fields)| coerce(body, string_fields));
+        body.iter_mut()
+            .zip(&tool.string_fields)
+            .for_each(|(body, string_fields)| coerce(body, string_fields));
         let mut call = ToolCall {
             tool: id,
             key: None,

@@ -1,6 +1,7 @@
 //! Boxes and arrows, and their Mermaid text.
 
 use super::{Graph, Via};
+use crate::plays::Plays;
 
 const MOST_LABEL_CHARACTERS: usize = 48;
 
@@ -76,6 +77,35 @@ impl Graph<'_> {
                 })
             };
             diagram.arrows.extend(edges.iter().filter_map(arrow));
+        }
+        diagram
+    }
+}
+
+impl Plays {
+    /// The chain, with an arrow from each output to the steps that read it.
+    pub fn diagram(&self) -> Diagram {
+        let inputs: Vec<_> = self.inputs.iter().map(|input| input.name.as_str()).collect();
+        let start = Shape { name: "inputs".to_owned(), note: inputs.join(", "), rounded: true, gated: false };
+        let mut diagram = Diagram { shapes: vec![start], arrows: Vec::new() };
+        for (index, step) in self.steps.iter().enumerate() {
+            let traits = [
+                (step.search.is_some(), "search"),
+                (step.conversation.is_some(), "conversation"),
+                (step.gated, "approval"),
+            ];
+            let connectors = step.tools.iter().map(|grant| grant.connector.as_str());
+            let notes: Vec<_> =
+                connectors.chain(traits.into_iter().filter_map(|(has, name)| has.then_some(name))).collect();
+            let name = format!("{}. {}", index + 1, step.name);
+            diagram.shapes.push(Shape { name, note: notes.join(", "), gated: step.gated, rounded: false });
+            let sources = step.reads.iter().map(|read| read + 1).chain(step.reads.is_empty().then_some(0));
+            diagram.arrows.extend(sources.map(|from| Arrow {
+                from,
+                to: index + 1,
+                label: String::new(),
+                dashed: false,
+            }));
         }
         diagram
     }

@@ -67,7 +67,10 @@ impl Playbook {
             Target::Mcp { server, name } => {
                 json!({"id": tool.id, "type": "mcp", "server": server, "name": name})
             }
-            Target::Function => json!({"id": tool.id, "type": "function"}),
+            Target::Function => match self.play_tools.get(&tool.id) {
+                Some(folder) => json!({"id": tool.id, "type": "play", "play": folder}),
+                None => json!({"id": tool.id, "type": "function"}),
+            },
         };
         let reads = matches!(written["method"].as_str(), Some("GET" | "HEAD"));
         let tier = match (tool.guarded, tool.compensate) {

@@ -43,6 +43,10 @@ impl<'a> Hearing<'a> {
         Ok(branch.or(forward.iter().find(is_done).map(|exit| exit.name)))
     }
 
+    pub(super) async fn route(&self) -> Result<Option<&'a str>> {
+        self.likeliest(self.scene.exits(Moment::Route), &Values::default()).await
+    }
+
     pub(super) async fn choose_exit(&self, values: &Values, agreed: bool) -> Result<Option<&'a str>> {
         let (forward, mut others): (Vec<_>, Vec<_>) =
             self.scene.exits(Moment::Words).into_iter().partition(|exit| is_forward(self.scene, exit));

@@ -43,6 +43,7 @@ pub(crate) async fn judge(oracle: &Oracle, scene: &Scene, judging: &Judging) -> 
     match judging.moment {
         Moment::OwnLine => Ok(only(exits::after_own_line(scene, &judging.said))),
         Moment::PassOver => Ok(only(hearing(Turn::plain(&reply)).pass_over().await?)),
+        Moment::Route => Ok(only(hearing(Turn::plain(&reply)).route().await?)),
         Moment::Words if scene.new_words().iter().all(|words| spoken::asks_to_repeat(words)) => {
             Ok(only(None))
         }

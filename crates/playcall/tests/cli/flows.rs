@@ -29,6 +29,12 @@ fn a_flow_is_compiled_drawn_and_proved() {
 }
 
 #[test]
+fn a_play_folder_is_drawn_as_its_chain() {
+    let picture = Place::new().run(&["draw", &example("seo-audit")], "").out;
+    assert!(picture.contains("n0 --> n1") && picture.contains("n3{{\"3. "), "{picture}");
+}
+
+#[test]
 fn a_gate_that_an_interrupt_skips_is_not_passed() {
     let place = Place::new();
     place.write("p.yaml", "playbook: [{id: verify, gate: hard, collect: [pin]}, {id: balance}]\ninterrupts: [{when: In a hurry., to: balance}]");

@@ -34,7 +34,10 @@ enum Format {
 }
 
 pub(crate) fn run(args: &Args) -> Result<(), Failure> {
-    let diagram = Graph::new(&Playbook::load(&args.path)?, args.mode.is_flow()).diagram();
+    let diagram = match args.path.is_dir() {
+        true => playcall_format::plays::Plays::load(&args.path)?.diagram(),
+        false => Graph::new(&Playbook::load(&args.path)?, args.mode.is_flow()).diagram(),
+    };
     if args.json {
         return Ok(print_json(&diagram)?);
     }

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 use playcall::plays::Runner;
-use playcall::{Agent, Functions, Playbook, Reach, SessionOptions, Setup};
+use playcall::{Agent, FunctionError, Functions, Playbook, Reach, SessionOptions, Setup};
 
 use crate::failure::Failure;
 use crate::options::{ModeOption, ModelOptions, StoreOptions, loading_bar};
@@ -70,7 +70,18 @@ pub(crate) async fn run(args: Args) -> Result<(), Failure> {
         (Runner::new(store.clone(), reach.clone(), loading_bar()), Functions::default());
     let directory = named.and_then(Path::parent).unwrap_or(Path::new(""));
     runner.serve_play_tools(&playbook, directory, &args.models.choice().into(), &mut functions)?;
-    let agent = Agent::new(&name, playbook, Setup { models, store: store.clone(), functions, reach, mode: args.mode.mode() }).await?;
+    // A flow offers its own tools and does not depend on them, so it runs without those that only a host has.
+    for offered in playbook.placements.iter().filter(|placement| placement.kind == "tool") {
+        functions.register(offered.id.clone(), |_| async {
+            Err(FunctionError::Failed("only a host program has this function".to_owned()))
+        });
+    }
+    let agent = Agent::new(
+        &name,
+        playbook,
+        Setup { models, store: store.clone(), functions, reach, mode: args.mode.mode() },
+    )
+    .await?;
     let mut session = agent.session(SessionOptions { id: args.session, now: args.now }).await?;
     eprintln!(
         "{name} on {in_use}, session {}{}",

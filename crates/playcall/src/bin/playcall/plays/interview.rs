@@ -15,7 +15,8 @@ pub(super) async fn hold(desk: &mut Desk, run: &Run, request: u64) -> Result<Opt
     eprintln!("{name} on {}, session {session}", models.describe());
     let reach = Reach { allow_private_hosts: desk.options.allow_private_hosts };
     let agent =
-        Agent::new(&name, playbook, Setup { models, store: desk.store.clone(), functions, reach }).await?;
+        Agent::new(&name, playbook, Setup { functions, reach, ..Setup::new(models, desk.store.clone()) })
+            .await?;
     let mut session = agent.session(SessionOptions { id: Some(session), now: None }).await?;
     let ended = match session.resumed() {
         Some(metadata) if metadata.ended => Ok(Some(metadata.clone())),
