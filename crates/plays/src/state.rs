@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::ops::Range;
+use std::time::Duration;
 
 use jiff::Timestamp;
 use playcall_engine::{Outcome, ToolResult};
@@ -72,9 +73,9 @@ pub(crate) struct Step {
     pub reviewed: bool,
     pub error: Option<String>,
     pub usage: Usage,
-    pub began: Option<Timestamp>,
-    /// When it last answered, or finished.
-    pub worked_until: Option<Timestamp>,
+    /// The time that it has spent running, as of `since`. Waiting for a person or a resume does not count.
+    pub worked: Duration,
+    since: Timestamp,
 }
 
 /// One answer of the model's.
@@ -135,6 +136,7 @@ impl State {
                 (self.origin, self.started) = (Origin::clone(origin), record.at);
             }
             Event::Claimed { driver } => {
+                self.open.iter().for_each(|step| self.steps[*step].since = record.at);
                 if self.status == RunStatus::Failed {
                     self.open.iter().for_each(|step| self.steps[*step].forgive());
                     self.error = None;
@@ -179,8 +181,12 @@ impl State {
 
 impl Step {
     fn apply(&mut self, change: &Change, record: &Record) -> Option<()> {
+        let elapsed = record.at.duration_since(std::mem::replace(&mut self.since, record.at));
+        if self.status == StepStatus::Running {
+            self.worked = self.worked.saturating_add(elapsed.try_into().unwrap_or_default());
+        }
         match change {
-            Change::Began => (self.status, self.began) = (StepStatus::Running, Some(record.at)),
+            Change::Began => self.status = StepStatus::Running,
             Change::Answered { text, calls, usage } => {
                 let first = self.calls.len();
                 self.calls.extend(calls.iter().map(|call| Call { request: call.clone(), ..Call::default() }));
@@ -190,7 +196,7 @@ impl Step {
                     cached: self.usage.cached.saturating_add(usage.cached),
                     output: self.usage.output.saturating_add(usage.output),
                 };
-                (self.fault, self.worked_until) = (None, Some(record.at));
+                self.fault = None;
             }
             Change::Faulted(fault) => {
                 if fault.kind == FaultKind::Miss {
@@ -231,7 +237,6 @@ impl Step {
             }
             Change::Done { output } => {
                 (self.status, self.output, self.turns) = (StepStatus::Done, Some(output.clone()), Vec::new());
-                self.worked_until.get_or_insert(record.at);
             }
             Change::Failed { error } => (self.status, self.error) = (StepStatus::Failed, Some(error.clone())),
         }

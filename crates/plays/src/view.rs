@@ -39,7 +39,7 @@ pub struct StepView {
     /// While it waits for approval, the draft.
     pub output: Option<Value>,
     pub tokens: Usage,
-    /// From its start to its latest answer.
+    /// Spent running, without the waits for a person.
     pub seconds: f64,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
@@ -116,7 +116,7 @@ impl State {
                 _ => step.output.clone(),
             },
             tokens: step.usage,
-            seconds: step.took().as_millis() as f64 / 1000.0,
+            seconds: step.worked.as_millis() as f64 / 1000.0,
             error: step.error.clone(),
         };
         RunView {
@@ -175,20 +175,11 @@ impl State {
                 error: result.error.as_deref().filter(|_| result.outcome != Outcome::Ok),
             },
             Change::Faulted(fault) => Happened::Faulted(&fault.error),
-            Change::Asked { .. } => Happened::Waiting { tokens: step.usage, took: step.took() },
-            Change::Done { .. } => Happened::Done { tokens: step.usage, took: step.took() },
+            Change::Asked { .. } => Happened::Waiting { tokens: step.usage, took: step.worked },
+            Change::Done { .. } => Happened::Done { tokens: step.usage, took: step.worked },
             _ => return None,
         };
         Some(Progress { stage: index + 1, step: &self.origin.steps[*index], happened })
-    }
-}
-
-impl Step {
-    fn took(&self) -> Duration {
-        self.began
-            .zip(self.worked_until)
-            .and_then(|(from, to)| to.duration_since(from).try_into().ok())
-            .unwrap_or_default()
     }
 }
 

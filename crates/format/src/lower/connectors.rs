@@ -2,13 +2,13 @@
 
 use std::collections::HashSet;
 
-use indexmap::{IndexMap, IndexSet};
+use indexmap::IndexMap;
 
 use super::Lowering;
 use crate::diagnostic::{Report, Span, suggest};
 use crate::plays::{Connector, Field, HttpConnector, read_fields};
 use crate::read::{Fields, Kind, Node};
-use crate::{Playbook, Root, Target};
+use crate::{Root, Target};
 
 const HTTP_KEYS: &str =
     "id name type method url headers body args parameters description timeout tier idempotent";
@@ -22,13 +22,7 @@ pub(crate) struct Declared {
 
 /// Adds the connectors under `top` to `declared`, and returns the places of literal secrets.
 pub(crate) fn lower(top: Fields, declared: &mut Declared, report: &mut Report) -> Vec<Span> {
-    let mut lowering = Lowering {
-        playbook: Playbook::default(),
-        report,
-        tool_ids: IndexSet::new(),
-        uses: Vec::new(),
-        secrets: Vec::new(),
-    };
+    let mut lowering = Lowering::new(report);
     declared.env.extend(lowering.secret_map(top, "env"));
     for key in ["connectors", "tools", "mcpServers"] {
         top.get(key).into_iter().for_each(|node| lowering.connectors(node, key == "mcpServers", declared));

@@ -38,13 +38,7 @@ struct Lowering<'a> {
 
 pub(crate) fn lower(root: &Node, text: &str, report: &mut Report) -> Option<Playbook> {
     let has = |key| root.entries().iter().any(|entry| near_miss(&entry.key, [key]).is_some());
-    let mut lowering = Lowering {
-        playbook: Playbook::default(),
-        report,
-        tool_ids: IndexSet::new(),
-        uses: Vec::new(),
-        secrets: Vec::new(),
-    };
+    let mut lowering = Lowering::new(report);
     if root.get("playbook").is_some_and(|steps| !steps.items().is_empty())
         || has("playbook") && !has("journeys")
     {
@@ -80,7 +74,17 @@ pub(crate) fn without(text: &str, mut spans: Vec<Span>) -> String {
     kept + &text[copied..]
 }
 
-impl Lowering<'_> {
+impl<'a> Lowering<'a> {
+    fn new(report: &'a mut Report) -> Self {
+        Lowering {
+            playbook: Playbook::default(),
+            report,
+            tool_ids: IndexSet::new(),
+            uses: Vec::new(),
+            secrets: Vec::new(),
+        }
+    }
+
     /// The sections that do not depend on the format, once every step and slot has its name.
     fn shared_sections(&mut self, top: Fields) {
         self.playbook.opening = top.text("opening", self.report);

@@ -79,7 +79,7 @@ impl Folder<'_> {
             Ok(text) if text.len() > MAX_FILE_BYTES => {
                 Err(Unread::Broken("it is larger than the limit of 8 MiB".to_owned()))
             }
-            Ok(text) => Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n")),
+            Ok(text) => Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n")),
             Err(LoadError::Unreadable { cause, .. }) => Err(Unread::Broken(cause.to_string())),
             Err(LoadError::Invalid(found)) => {
                 let line = found.first().map_or(1, |problem| problem.line);
