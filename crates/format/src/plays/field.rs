@@ -123,10 +123,8 @@ impl Field {
             FieldType::List => value.is_array(),
             FieldType::Object => value.is_object(),
         };
-        let is_listed = |allowed: &String| {
-            value.as_str().map_or_else(|| *allowed == value.to_string(), |text| text == allowed)
-        };
-        match fits && (self.values.is_empty() || self.values.iter().any(is_listed)) {
+        let written = || value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+        match fits && (self.values.is_empty() || self.values.contains(&written())) {
             true => Ok(()),
             false => Err(format!("`{}` must be {}", self.name, self.expectation())),
         }
