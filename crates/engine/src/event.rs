@@ -32,6 +32,15 @@ pub enum Event {
         text: String,
         #[serde(default, skip_serializing_if = "Option::is_none")]
         language: Option<String>,
+        /// The host's id for this place in the conversation.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        turn: Option<String>,
+    },
+    /// The host revised the caller's last turn. That turn, and all that came of it, no longer counts.
+    Superseded,
+    /// What the host knows of earlier conversations.
+    Remembered {
+        text: String,
     },
     /// A whole reply, as far as it was sent.
     Agent {

@@ -18,10 +18,20 @@ pub enum Input {
     /// The agent speaks first, or picks a resumed conversation up.
     Start,
     /// A caller turn. It cuts short any reply still under way.
+    ///
+    /// `turn` is the host's id for this place in the conversation. The same id again repeats or revises the turn.
     UserText {
         text: String,
         language: Option<String>,
+        turn: Option<String>,
     },
+    /// What the host already knows.
+    Context {
+        slots: serde_json::Map<String, Value>,
+        memory: Option<String>,
+    },
+    /// From now on a write, and the end, wait until a turn is this old.
+    Settle(std::time::Duration),
     /// How much of the last reply was played.
     Heard {
         text: String,
@@ -96,6 +106,7 @@ pub enum Ack {
         metadata: Metadata,
     },
     Event(Metadata),
+    Context(Metadata),
     Assist,
 }
 
@@ -120,6 +131,12 @@ pub struct Metadata {
     pub ended: bool,
     pub outcome: Option<String>,
     pub slots: IndexMap<String, SlotReport>,
+    /// The step hands the caller over to a person.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub handover: bool,
+    /// When the next tool result expires.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub wakes_at: Option<jiff::Timestamp>,
     /// The tools whose last write has an unknown outcome.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub unknown: Vec<String>,

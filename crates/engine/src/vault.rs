@@ -25,6 +25,8 @@ pub struct Vault {
     pub(crate) env: BTreeMap<String, Value>,
     /// The real values of sensitive slots.
     pub(crate) slots: BTreeMap<String, Value>,
+    /// Those values before the latest turn, in case the host revises it.
+    pub(crate) slots_before_turn: BTreeMap<String, Value>,
     /// The stored responses that had to be masked for the log.
     pub(crate) results: BTreeMap<String, Value>,
     /// The caller's latest utterances that had to be masked, by number.

@@ -1,13 +1,14 @@
 use std::sync::Arc;
 
-use playcall_engine::{Conversation, Options, Program, Record, Vault};
-use playcall_format::Playbook;
-use playcall_models::Schema;
+use futures_util::StreamExt;
+use playcall_engine::{Conversation, Options, Program, Record, ToolCall, ToolResult, Vault, Work};
+use playcall_format::{Playbook, Tool};
+use playcall_models::{Chunk, Schema};
 use playcall_store::{Header, Store};
 use playcall_tools::{Functions, Reach, Toolbox};
 
 use crate::models::variable;
-use crate::{Error, Models};
+use crate::{Error, Models, Stored};
 
 /// What a playbook runs on.
 #[derive(Clone)]
@@ -18,7 +19,11 @@ pub struct Setup {
     pub functions: Functions,
     pub reach: Reach,
     pub mode: Mode,
+    pub stand_in: Option<StandIn>,
 }
+
+/// Answers a tool call in the tool's place, as in a test. `None` lets the call through.
+pub type StandIn = Arc<dyn Fn(&Tool, &ToolCall) -> Option<ToolResult> + Send + Sync>;
 
 impl Setup {
     /// With no host functions, and the safe defaults.
@@ -29,6 +34,7 @@ impl Setup {
             functions: Functions::default(),
             reach: Reach::default(),
             mode: Mode::default(),
+            stand_in: None,
         }
     }
 }
@@ -51,45 +57,46 @@ pub struct Agent {
     pub(crate) models: Models,
     pub(crate) toolbox: Arc<Toolbox>,
     pub(crate) store: Store,
+    pub(crate) stand_in: Option<StandIn>,
     mode: Mode,
 }
 
 impl Agent {
     /// Starts the playbook's MCP servers, and checks that its variables and functions are there.
     pub async fn new(name: &str, playbook: Playbook, setup: Setup) -> Result<Self, Error> {
-        let toolbox =
-            Toolbox::open(&playbook, setup.functions, setup.reach, &variable).await.map_err(Error::Setup)?;
-        let agent = Self::assemble(name, playbook, setup.models, Arc::new(toolbox), setup.store, setup.mode);
+        let toolbox = Toolbox::open(&playbook, setup.functions.clone(), setup.reach.clone(), &variable)
+            .await
+            .map_err(Error::Setup)?;
+        let (program, header, verdict) = prepare(name, playbook);
+        let Setup { models, store, mode, stand_in, .. } = setup;
+        let agent =
+            Agent { program, header, verdict, models, toolbox: Arc::new(toolbox), store, mode, stand_in };
         agent.conversation(&[], Vault::default())?;
         agent.models.warm(&agent.program);
         Ok(agent)
     }
 
-    fn assemble(
-        name: &str,
-        playbook: Playbook,
-        models: Models,
-        toolbox: Arc<Toolbox>,
-        store: Store,
-        mode: Mode,
-    ) -> Self {
-        let header =
-            Arc::new(Header { name: name.to_owned(), source: playbook.public_source.as_str().into() });
-        let program = Program::new(playbook);
-        let verdict = Arc::new(Schema { name: "verdict", json: program.verdict_schema() });
-        Agent { program, header, verdict, models, toolbox, store, mode }
+    /// The same agent on the version of its playbook that a stored conversation began on.
+    pub(crate) fn for_stored(&self, stored: &Stored) -> Result<Self, Error> {
+        if *stored.source == *self.header.source {
+            return Ok(self.clone());
+        }
+        let (program, header, verdict) = prepare(&stored.name, stored.playbook()?);
+        Ok(Agent { program, header, verdict, ..self.clone() })
     }
 
-    /// The same agent on the version of its playbook that a stored conversation began on.
-    pub(crate) fn on_version(&self, playbook: Playbook) -> Self {
-        Self::assemble(
-            &self.header.name,
-            playbook,
-            self.models.clone(),
-            self.toolbox.clone(),
-            self.store.clone(),
-            self.mode,
-        )
+    /// A summary of a stored conversation, by the Director's model, for a person who takes it over.
+    pub async fn summarise(&self, stored: &Stored) -> Result<String, Error> {
+        let conversation = self.for_stored(stored)?.conversation(&stored.records, stored.vault.clone())?;
+        let mut reply =
+            self.models.start(conversation.scene(), &Work::Summarise { upto: usize::MAX }, &self.verdict);
+        let mut summary = String::new();
+        while let Some(chunk) = reply.next().await {
+            if let Chunk::Text(text) = chunk.map_err(|error| Error::Setup(error.to_string()))? {
+                summary += &text;
+            }
+        }
+        Ok(summary.trim().to_owned())
     }
 
     pub fn name(&self) -> &str {
@@ -120,4 +127,11 @@ impl Agent {
         };
         Conversation::new(self.program.clone(), options, (log, vault), &variable).map_err(Error::Setup)
     }
+}
+
+fn prepare(name: &str, playbook: Playbook) -> (Arc<Program>, Arc<Header>, Arc<Schema>) {
+    let header = Arc::new(Header { name: name.to_owned(), source: playbook.public_source.as_str().into() });
+    let program = Program::new(playbook);
+    let verdict = Arc::new(Schema { name: "verdict", json: program.verdict_schema() });
+    (program, header, verdict)
 }

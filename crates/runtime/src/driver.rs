@@ -7,13 +7,15 @@ use std::task::{Context, Poll};
 
 use futures_util::future::BoxFuture;
 use futures_util::{FutureExt, StreamExt};
-use playcall_engine::{Action, CallId, Conversation, Input, Record, ToolCall, ToolResult, Vault};
+use playcall_engine::{Action, CallId, Conversation, Input, Record, ToolCall, ToolResult, Vault, Work};
 use playcall_models::{Chunk, ModelError, Reply};
 use playcall_store::{Append, Header, Kind, Summary, VaultChange};
-use tokio::sync::mpsc;
+use tokio::sync::{mpsc, oneshot};
 
 use crate::clock::Clock;
-use crate::{Agent, Inbound, Outbound, new_id};
+use crate::early::Early;
+use crate::quiet::Quiet;
+use crate::{Agent, Inbound, Outbound, SessionOptions, new_id};
 
 /// With this much unsent, no more is taken in until the host reads.
 const MOST_UNSENT: usize = 64;
@@ -37,6 +39,17 @@ pub(crate) struct Driver {
     /// Messages for the host, each with such a count.
     unsent: VecDeque<(u64, Outbound)>,
     phase: Phase,
+    settle: std::time::Duration,
+    early: Early,
+    quiet: Quiet,
+    flushes: Vec<oneshot::Sender<()>>,
+}
+
+pub(crate) enum Command {
+    Message(Inbound),
+    Engine(Input),
+    Flush(oneshot::Sender<()>),
+    Finish,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -49,7 +62,8 @@ enum Phase {
 }
 
 enum Happening {
-    Message(Option<Inbound>),
+    Command(Command),
+    Timer,
     Engine(Input),
     Stored(Result<(), playcall_store::Error>),
     Misconfigured(String),
@@ -60,10 +74,16 @@ impl Driver {
         latest: Agent,
         agent: Agent,
         id: &str,
-        conversation: Conversation,
-        clock: Clock,
+        mut conversation: Conversation,
+        options: &SessionOptions,
     ) -> Self {
+        let clock = Clock::starting_at(options.now);
+        conversation.handle(Input::Settle(options.settle), clock.now());
         Driver {
+            settle: options.settle,
+            early: Early::default(),
+            quiet: Quiet::new(options.silence_after),
+            flushes: Vec::new(),
             latest,
             agent,
             id: id.into(),
@@ -81,11 +101,7 @@ impl Driver {
     }
 
     /// `inbound` is dropped last, which is how [`Session::close`](crate::Session::close) knows that all is stored.
-    pub(crate) async fn run(
-        mut self,
-        mut inbound: mpsc::Receiver<Option<Inbound>>,
-        outbox: mpsc::Sender<Outbound>,
-    ) {
+    pub(crate) async fn run(mut self, mut inbound: mpsc::Receiver<Command>, outbox: mpsc::Sender<Outbound>) {
         let mut host_gone = false;
         loop {
             let working = self.tool.is_some() || self.waiting_write.is_some() || !self.commits.is_empty();
@@ -104,7 +120,14 @@ impl Driver {
                 .conversation
                 .deadline()
                 .filter(|_| self.phase == Phase::Open || self.conversation.in_turn());
-            let wake = deadline.map(|at| self.clock.instant(at));
+            if !working && !self.conversation.in_turn() && deadline.is_none_or(|at| at > self.clock.now()) {
+                self.flushes.clear();
+            }
+            let own = [self.early.due(), self.quiet.due()]
+                .into_iter()
+                .flatten()
+                .filter(|_| self.phase == Phase::Open);
+            let wake = own.chain(deadline.map(|at| self.clock.instant(at))).min();
             let happening = tokio::select! {
                 biased;
                 permit = outbox.reserve(), if sendable && !host_gone => {
@@ -116,14 +139,16 @@ impl Driver {
                     Happening::Engine(Input::Cut)
                 }
                 // The caller goes first: what they say may stop a write that a verdict is about to start.
-                message = inbound.recv(), if listening => Happening::Message(message.flatten()),
+                command = inbound.recv(), if listening => Happening::Command(command.unwrap_or(Command::Finish)),
                 happening = poll_fn(|context| self.poll_work(context)) => happening,
-                () = async { tokio::time::sleep_until(wake.unwrap_or_else(tokio::time::Instant::now)).await }, if wake.is_some() => Happening::Engine(Input::Tick),
+                () = async { tokio::time::sleep_until(wake.unwrap_or_else(tokio::time::Instant::now)).await }, if wake.is_some() => Happening::Timer,
             };
             match happening {
-                Happening::Message(Some(message)) => self.on_message(message),
-                Happening::Message(None) => self.phase = Phase::Closing,
-                Happening::Engine(input) => self.feed(input),
+                Happening::Command(Command::Message(message)) => self.on_message(message),
+                Happening::Command(Command::Finish) => self.phase = Phase::Closing,
+                Happening::Command(Command::Flush(flushed)) => self.flushes.push(flushed),
+                Happening::Command(Command::Engine(input)) | Happening::Engine(input) => self.feed(input),
+                Happening::Timer => self.on_timer(),
                 Happening::Stored(Ok(())) => self.on_durable(),
                 Happening::Stored(Err(error @ playcall_store::Error::NotErased { .. })) => {
                     self.unsent.push_back((0, Outbound::error(error.to_string())));
@@ -140,6 +165,7 @@ impl Driver {
     }
 
     fn poll_work(&mut self, context: &mut Context<'_>) -> Poll<Happening> {
+        self.early.poll(context);
         for index in 0..self.calls.len() {
             let (call, reply) = &mut self.calls[index];
             let call = *call;
@@ -180,9 +206,21 @@ impl Driver {
     fn on_message(&mut self, message: Inbound) {
         let input = match message {
             Inbound::Start => Input::Start,
-            Inbound::UserText { text, language } => Input::UserText { text, language },
-            Inbound::Partial { .. } => return,
-            Inbound::Heard { text } => Input::Heard { text },
+            Inbound::UserText { text, language, turn } => {
+                self.quiet.on_caller_turn();
+                self.feed(Input::UserText { text, language, turn });
+                return self.early.clear();
+            }
+            Inbound::Partial { text } => {
+                self.quiet.on_caller_sound();
+                self.early.hear(text);
+                return self.on_timer();
+            }
+            Inbound::Heard { text } => {
+                self.quiet.on_caller_sound();
+                Input::Heard { text }
+            }
+            Inbound::Context { slots, memory } => Input::Context { slots, memory },
             Inbound::Silence => Input::Silence,
             Inbound::Event { name, payload } => Input::Event { name, payload },
             Inbound::Assist { text } => Input::Assist { text },
@@ -194,18 +232,40 @@ impl Driver {
         self.feed(input);
     }
 
+    fn on_timer(&mut self) {
+        if let Some((scene, work)) =
+            self.early.take_due().and_then(|text| self.conversation.foresee(&text, self.clock.now()))
+        {
+            self.early.start(
+                work.iter().filter_map(|work| self.agent.models.request(&scene, work, &self.agent.verdict)),
+            );
+        }
+        let input = if self.quiet.take_due() { Input::Silence } else { Input::Tick };
+        self.feed(input);
+    }
+
+    fn start_call(&mut self, work: &Work) -> Reply {
+        let (scene, models) = (self.conversation.scene(), &self.agent.models);
+        match models.request(scene, work, &self.agent.verdict) {
+            Some((model, request)) => self.early.adopt(&request).unwrap_or_else(|| model.stream(request)),
+            None => models.start(scene, work, &self.agent.verdict),
+        }
+    }
+
     fn feed(&mut self, input: Input) {
+        if let Input::Settle(settle) = input {
+            self.settle = settle;
+        }
         for action in self.conversation.handle(input, self.clock.now()) {
+            self.quiet.follow(&action);
             match action {
                 Action::Say(more) => match self.unsent.back_mut() {
                     Some((_, Outbound::AgentChunk { text, done: false, .. })) => text.push_str(&more),
                     _ => self.unsent.push_back((0, Outbound::text(more))),
                 },
                 Action::Model { call, work } => {
-                    self.calls.push((
-                        call,
-                        self.agent.models.start(self.conversation.scene(), &work, &self.agent.verdict),
-                    ));
+                    let reply = self.start_call(&work);
+                    self.calls.push((call, reply));
                 }
                 Action::Cancel(call) => self.calls.retain(|(open, _)| *open != call),
                 Action::Tool(call) if call.key.is_some() && self.durable < self.asked => {
@@ -220,7 +280,10 @@ impl Driver {
     }
 
     fn call_tool(&mut self, call: ToolCall) {
-        let Agent { program, toolbox, .. } = self.agent.clone();
+        let Agent { program, toolbox, stand_in, .. } = self.agent.clone();
+        if let Some(result) = stand_in.and_then(|stand_in| stand_in(&program.tools[call.tool], &call)) {
+            return self.tool = Some(Box::pin(std::future::ready(result)));
+        }
         let limit = program.policies.max_tool_reply_bytes as usize;
         self.tool = Some(Box::pin(async move { toolbox.call(&program.tools[call.tool], call, limit).await }));
     }
@@ -271,6 +334,8 @@ impl Driver {
                 (self.agent, self.id, self.conversation, self.phase) =
                     (self.latest.clone(), new_id().into(), conversation, Phase::Open);
                 self.calls.clear();
+                self.quiet.on_caller_turn();
+                self.feed(Input::Settle(self.settle));
                 self.unsent.push_back((0, Outbound::ResetAck { session: self.id.to_string() }));
             }
             Err(error) => {

@@ -6,15 +6,17 @@
 mod agent;
 mod clock;
 mod driver;
+mod early;
 mod error;
 mod message;
 mod models;
+mod quiet;
 mod session;
 mod stored;
 
-pub use agent::{Agent, Mode, Setup};
+pub use agent::{Agent, Mode, Setup, StandIn};
 pub use error::Error;
 pub use message::{Inbound, Outbound};
 pub use models::{Loading, Mind, ModelChoice, Models, variable};
 pub use session::{Sender, Session, SessionOptions};
-pub use stored::{Stored, new_id};
+pub use stored::{Line, Stored, new_id};

@@ -15,8 +15,18 @@ pub enum Inbound {
         text: String,
         #[serde(default, skip_serializing_if = "Option::is_none")]
         language: Option<String>,
+        /// The host's id for this place in the conversation. The same id again repeats or revises the turn.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        turn: Option<String>,
     },
-    /// An interim transcript. Nothing is said or stored.
+    /// Slots that the host already knows, and its memory of earlier conversations.
+    Context {
+        #[serde(default)]
+        slots: serde_json::Map<String, Value>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        memory: Option<String>,
+    },
+    /// An interim transcript. Model calls may start on it, but nothing is said or stored.
     Partial { text: String },
     /// How much of the last reply was played before the caller cut in.
     Heard { text: String },
@@ -49,6 +59,9 @@ pub enum Outbound {
         cause: Option<Cause>,
     },
     AssistAck,
+    ContextAck {
+        metadata: Metadata,
+    },
     EventAck {
         metadata: Metadata,
     },
@@ -68,7 +81,7 @@ impl Inbound {
     pub const MAX_BYTES: usize = 2 << 20;
 
     pub fn user_text(text: impl Into<String>) -> Self {
-        Inbound::UserText { text: text.into(), language: None }
+        Inbound::UserText { text: text.into(), language: None, turn: None }
     }
 
     /// Reads one message. The error is what to tell the host.
@@ -104,6 +117,7 @@ impl From<Ack> for Outbound {
                 Outbound::AgentChunk { text: String::new(), done: true, metadata: Some(metadata), cause }
             }
             Ack::Event(metadata) => Outbound::EventAck { metadata },
+            Ack::Context(metadata) => Outbound::ContextAck { metadata },
             Ack::Assist => Outbound::AssistAck,
         }
     }

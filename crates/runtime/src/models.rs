@@ -108,8 +108,24 @@ impl Models {
         }
     }
 
-    pub(crate) fn start(&self, scene: &Scene, work: &Work, verdict: &Arc<Schema>) -> Reply {
-        match if matches!(work, Work::Talk(_)) { &self.talker } else { &self.director } {
+    /// The prompt for a piece of work, with the model that takes it, unless that one is guided.
+    pub(crate) fn request(
+        &self,
+        scene: &Scene,
+        work: &Work,
+        verdict: &Arc<Schema>,
+    ) -> Option<(&dyn Model, Request)> {
+        let mind = self.mind_for(work);
+        (!mind.is_guided()).then(|| (mind.model(), request(scene, work, verdict)))
+    }
+
+    fn mind_for(&self, work: &Work) -> &Mind {
+        if matches!(work, Work::Talk(_)) { &self.talker } else { &self.director }
+    }
+
+    /// Puts a piece of the engine's work to the model whose role it is.
+    pub fn start(&self, scene: &Scene, work: &Work, verdict: &Arc<Schema>) -> Reply {
+        match self.mind_for(work) {
             Mind::Prompted(model) => model.stream(request(scene, work, verdict)),
             #[cfg(feature = "local")]
             Mind::Guided(_, guided) => guided.work(scene, work),

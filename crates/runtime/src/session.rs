@@ -1,11 +1,12 @@
 //! The handle on one conversation.
 
-use jiff::Timestamp;
-use playcall_engine::Metadata;
-use tokio::sync::mpsc;
+use std::time::Duration;
 
-use crate::clock::Clock;
-use crate::driver::Driver;
+use jiff::Timestamp;
+use playcall_engine::{Input, Metadata};
+use tokio::sync::{mpsc, oneshot};
+
+use crate::driver::{Command, Driver};
 use crate::{Agent, Error, Inbound, Outbound, Stored, new_id};
 
 /// How many messages wait in each direction before the sender has to.
@@ -18,6 +19,10 @@ pub struct SessionOptions {
     pub id: Option<String>,
     /// What the time is now, if not the clock's.
     pub now: Option<Timestamp>,
+    /// How long a write, and the end, wait after a turn begins, for a host that may revise it.
+    pub settle: Duration,
+    /// The quiet after a reply has been spoken that counts as a silence. With none, the host reports silences.
+    pub silence_after: Option<Duration>,
 }
 
 /// One conversation. Dropping it ends the turn under way, but a write in flight is seen through.
@@ -30,7 +35,7 @@ pub struct Session {
 
 /// Sends to a [`Session`] from elsewhere.
 #[derive(Clone)]
-pub struct Sender(mpsc::Sender<Option<Inbound>>);
+pub struct Sender(mpsc::Sender<Command>);
 
 impl Agent {
     /// Starts a conversation, or resumes the stored one with that id. Nothing is stored until something happens.
@@ -44,15 +49,11 @@ impl Agent {
             Some(id) => Stored::load(&self.store, id).await?,
             None => None,
         };
-        let id = options.id.unwrap_or_else(new_id);
+        let id = options.id.clone().unwrap_or_else(new_id);
         let (agent, conversation) = match stored {
             None => (self.clone(), self.conversation(&[], Default::default())?),
             Some(stored) => {
-                let agent = if *stored.source == *self.header.source {
-                    self.clone()
-                } else {
-                    self.on_version(stored.playbook()?)
-                };
+                let agent = self.for_stored(&stored)?;
                 let conversation = agent.conversation(&stored.records, stored.vault)?;
                 (agent, conversation)
             }
@@ -60,7 +61,7 @@ impl Agent {
         let state = &conversation.scene().state;
         let resumed = (state.version > 0).then(|| state.metadata(agent.playbook()));
         let ((sender, inbound), (outbox, outbound)) = (mpsc::channel(QUEUE), mpsc::channel(QUEUE));
-        let driver = Driver::new(self.clone(), agent, &id, conversation, Clock::starting_at(options.now));
+        let driver = Driver::new(self.clone(), agent, &id, conversation, &options);
         tokio::spawn(driver.run(inbound, outbox));
         Ok(Session { id, resumed, sender: Sender(sender), outbound })
     }
@@ -105,11 +106,28 @@ impl Session {
 impl Sender {
     /// A session that has stopped ignores it.
     pub async fn send(&self, message: Inbound) {
-        _ = self.0.send(Some(message)).await;
+        _ = self.0.send(Command::Message(message)).await;
     }
 
     /// No more is coming: the session finishes the turn under way, and then stops.
     pub async fn finish(&self) {
-        _ = self.0.send(None).await;
+        _ = self.0.send(Command::Finish).await;
+    }
+
+    /// Ends the turn under way, as when its client has gone. A write in flight goes on.
+    pub async fn cut(&self) {
+        _ = self.0.send(Command::Engine(Input::Cut)).await;
+    }
+
+    /// Changes [`SessionOptions::settle`].
+    pub async fn set_settle(&self, settle: Duration) {
+        _ = self.0.send(Command::Engine(Input::Settle(settle))).await;
+    }
+
+    /// Waits until no turn, tool or timer is due and all is stored, or the session has stopped.
+    pub async fn flush(&self) {
+        let (flushed, waiter) = oneshot::channel();
+        _ = self.0.send(Command::Flush(flushed)).await;
+        _ = waiter.await;
     }
 }

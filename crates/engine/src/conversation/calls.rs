@@ -91,7 +91,9 @@ impl Conversation {
 
     pub(super) fn on_tool_end(&mut self, mut result: ToolResult) {
         let flying = self.scene.state.work.flying.clone();
-        let Some(call) = flying.filter(|_| std::mem::take(&mut self.awaits_tool)) else { return };
+        // The lookup of a turn that was superseded is awaited, and then dropped.
+        let awaited = std::mem::take(&mut self.awaits_tool);
+        let Some(call) = flying.filter(|_| awaited) else { return };
         let is_write = call.start.key.is_some() && call.start.role != Role::Refresh;
         let may_resend =
             self.scene.program.tools[call.tool].idempotent && call.sends < MOST_SENDS && self.turn.active;

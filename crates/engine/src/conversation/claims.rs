@@ -86,7 +86,7 @@ impl Conversation {
         }
     }
 
-    fn real_value(&self, key: &str) -> Option<&Value> {
+    pub(super) fn real_value(&self, key: &str) -> Option<&Value> {
         let shown = self.scene.state.slots.get(key)?;
         Some(self.scene.vault.slots.get(key).unwrap_or(&shown.value))
     }
@@ -115,8 +115,8 @@ impl Conversation {
             }
             false => self.scene.scrubber().data(&value),
         };
-        let status =
-            if matches!(by, Source::Tool | Source::Rule) { Status::Confirmed } else { Status::Provisional };
+        let is_fact = matches!(by, Source::Tool | Source::Rule) || slot.authoritative;
+        let status = if is_fact { Status::Confirmed } else { Status::Provisional };
         self.record(Event::SlotSet { key: key.to_owned(), value, status, by, heard });
         for name in slot.invalidates.iter().filter(|name| changes && *name != key && !spared.contains(name)) {
             if self.scene.state.slots.contains_key(name) || self.scene.state.work.results.contains_key(name) {
@@ -143,7 +143,7 @@ impl Conversation {
         let (line, reply) = self.scene.last_exchange();
         let side_question = spoken::is_question(&reply)
             || spoken::asks_to_repeat(&reply)
-            || way.is_some_and(|way| !matches!(way, Way::Rule(_)));
+            || way.is_some_and(|way| !matches!(way, Way::Rule(_)) && !self.scene.hangs_up(way));
         let (step, state) = (self.scene.step(), &self.scene.state);
         if step.hard
             || step.unskippable

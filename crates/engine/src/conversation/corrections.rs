@@ -81,7 +81,7 @@ impl Conversation {
         Some(if state.work.unknown.iter().any(|call| call.tool == undo) {
             Flow::Rest(Rest::Unknown)
         } else if unconfirmed.is_empty() {
-            self.start_tool(undo, Role::Undo, None)
+            if self.must_settle() { Flow::Wait } else { self.start_tool(undo, Role::Undo, None) }
         } else if self.turn.found.refused && self.turn.found.given.is_empty() {
             self.restore_voided();
             Flow::Again

@@ -1,9 +1,11 @@
 //! Inputs from the host that are not the caller's words.
 
+use playcall_format::suggest;
 use serde_json::Value;
 
 use super::Conversation;
 use super::turn::{ABANDONED, Ending};
+use crate::values::Grounds;
 use crate::{Ack, Action, Cause, Event, MAX_TURN_BYTES, Outcome, Source, State, Task, ToolResult, Why};
 
 /// An event named `resolve.TOOL` tells how a write with an unknown outcome went.
@@ -77,6 +79,48 @@ impl Conversation {
                 payload: self.scene.scrubber().data(payload),
             }),
         }
+    }
+
+    /// The host's values are provisional, like a caller's, so a hard gate still reads them back.
+    pub(super) fn on_context(&mut self, slots: &serde_json::Map<String, Value>, memory: Option<&str>) {
+        let program = self.program();
+        let cast = |(key, given): (&String, &Value)| {
+            let known = program.slots.keys().map(String::as_str);
+            let slot = program.slots.get(key).ok_or_else(|| {
+                format!("the playbook has no slot `{key}`; {}", suggest(key, known, "it has none"))
+            })?;
+            if self.is_locked(key, false) || self.scene.state.outcome.is_some() {
+                return Err(format!("`{key}` can no longer change"));
+            }
+            Ok((
+                slot,
+                Grounds::cast(&self.scene, slot, given)
+                    .ok_or_else(|| format!("the value of `{key}` is no valid {}", slot.kind.name()))?,
+            ))
+        };
+        let values =
+            match slots.iter().filter(|(_, given)| !given.is_null()).map(cast).collect::<Result<Vec<_>, _>>()
+            {
+                _ if memory.is_some_and(|memory| memory.len() > MAX_TURN_BYTES) => {
+                    Err("a memory cannot be longer than the limit of 32 KiB".to_owned())
+                }
+                values => values,
+            };
+        let values = match values {
+            Ok(values) => values,
+            Err(problem) => return self.actions.push(Action::Error(problem)),
+        };
+        self.start_log();
+        for (slot, value) in values {
+            if self.real_value(&slot.key) != Some(&value) {
+                self.set_slot(&slot.key, value, Source::Host, None, &[]);
+            }
+        }
+        if let Some(text) = memory.map(|memory| self.mask(memory.trim())).filter(|text| !text.is_empty()) {
+            self.record(Event::Remembered { text });
+        }
+        self.commit();
+        self.actions.push(Action::Ack(Ack::Context(self.scene.state.metadata(&program))));
     }
 
     pub(super) fn abandon(&mut self) {

@@ -30,6 +30,7 @@ impl Conversation {
             false => self.mask(text),
         };
         let (vault, transcript) = (&mut self.scene.vault, &self.scene.state.transcript);
+        vault.words.remove(&transcript.count);
         if logged != text {
             vault.words.insert(transcript.count, text.to_owned());
         }

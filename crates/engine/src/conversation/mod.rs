@@ -15,6 +15,7 @@ mod judge;
 mod masking;
 mod pipeline;
 mod reply;
+mod resend;
 mod summary;
 mod timers;
 mod turn;
@@ -64,6 +65,8 @@ impl Default for Options {
 pub struct Conversation {
     scene: Scene,
     options: Options,
+    /// How long a write, and the end, wait after a turn begins.
+    settle: Duration,
     turn: Turn,
     summary: Summary,
     /// Events since the last commit.
@@ -102,9 +105,14 @@ impl Conversation {
         let now = log.last().map_or(Timestamp::UNIX_EPOCH, |record| record.at);
         let mut scene = Scene { program, state, now, vault, env, env_secrets: Vec::new() };
         scene.env_secrets = scene.secret_env_values();
-        Ok(Conversation {
+        Ok(Self::at(scene, options, stored_vault))
+    }
+
+    fn at(scene: Scene, options: Options, stored_vault: Vault) -> Self {
+        Conversation {
             scene,
             options,
+            settle: Duration::ZERO,
             turn: Turn::default(),
             summary: Summary::default(),
             uncommitted: Vec::new(),
@@ -113,7 +121,7 @@ impl Conversation {
             last_call: 0,
             awaits_tool: false,
             last_line: 0..0,
-        })
+        }
     }
 
     /// Takes one input, and returns what to do about it.
@@ -121,11 +129,19 @@ impl Conversation {
         self.scene.now = now;
         match input {
             Input::Start => self.begin(Cause::Start),
-            Input::UserText { text, language } => self.on_user_text(text.trim(), language),
+            Input::UserText { text, language, turn } => {
+                self.on_user_text(text.trim(), language, turn);
+                // A result may have expired while no process held the conversation.
+                self.on_tick();
+            }
+            Input::Context { slots, memory } => self.on_context(&slots, memory.as_deref()),
+            Input::Settle(settle) => self.settle = settle,
             Input::Heard { text } => self.on_heard(&text),
             Input::Silence => self.on_silence(),
             Input::Event { name, payload } => self.on_event(name.trim(), &payload),
             Input::Assist { text } => self.on_assist(text.trim()),
+            // A host that drops an ending at once may be about to revise it, so that is left to settle.
+            Input::Cut if self.turn.ending.is_some() && self.settles_at().is_some() => {}
             Input::Cut => self.cut(),
             Input::Abandon => self.abandon(),
             Input::ModelText { call, text } => self.on_model_text(call, &text),

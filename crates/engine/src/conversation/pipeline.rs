@@ -152,6 +152,9 @@ impl Conversation {
             self.turn.stuck = true;
             return self.end_job(false, None, (!handler).then_some(at));
         }
+        if self.writes(tool) && !handler && self.must_settle() {
+            return Flow::Wait;
+        }
         let key = job.key.clone().filter(|_| at == job.at);
         self.start_tool(tool, Role::Step(at), key)
     }

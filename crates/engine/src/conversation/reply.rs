@@ -108,6 +108,19 @@ impl Conversation {
             self.say_line(Line::Recovery);
             self.turn.voice.lost_thread = false;
         }
+        // A fixed answer to a side question leaves the caller with nothing to reply to.
+        let origin = self
+            .scene
+            .state
+            .suspended
+            .last()
+            .filter(|_| self.turn.voice.verbatim && self.is_aside(step) && !self.scene.state.strict);
+        if let Some(slot) = origin
+            .and_then(|origin| self.scene.wanted(origin.step).next())
+            .filter(|_| !asks(&self.turn.voice.said))
+        {
+            self.say(&self.scene.ask(slot));
+        }
         if self.own_line_could_end() {
             self.turn.own_line_judged = true;
             self.judge(Moment::OwnLine);
@@ -270,6 +283,9 @@ impl Conversation {
     fn conclude(&mut self) -> Flow {
         // The rest of a verdict is a note for the next reply, which a caller who has hung up will not get.
         if !self.make_way() || self.turn.trailing.is_some() && self.turn.ending.is_none() {
+            return Flow::Wait;
+        }
+        if self.turn.ending.is_some() && self.must_settle() {
             return Flow::Wait;
         }
         self.finish(false);

@@ -16,6 +16,7 @@ enum Timer {
     Filler(Line),
     Verdict,
     Note,
+    Settle,
     Expiry(ToolId),
 }
 
@@ -60,7 +61,11 @@ impl Conversation {
             .iter()
             .filter(|_| state.outcome.is_none() && !self.awaits_tool)
             .map(|(tool, at)| (*at, Timer::Expiry(*tool)));
-        [filler, verdict, note].into_iter().flatten().chain(expiries).min_by_key(|(at, _)| *at)
+        [filler, verdict, note, after(turn.began, self.settle, Timer::Settle).filter(|_| turn.settling)]
+            .into_iter()
+            .flatten()
+            .chain(expiries)
+            .min_by_key(|(at, _)| *at)
     }
 
     pub(super) fn on_tick(&mut self) {
@@ -70,6 +75,7 @@ impl Conversation {
                     self.turn.fillers += 1;
                     self.say_line(line);
                 }
+                Timer::Settle => self.turn.settling = false,
                 Timer::Verdict => self.give_up_thinking("its answer is late"),
                 Timer::Note => self
                     .actions

@@ -1,7 +1,7 @@
 //! How a turn begins and ends, and what is known only while it lasts.
 
 use jiff::Timestamp;
-use playcall_format::StepId;
+use playcall_format::{Step, StepId};
 
 use super::Conversation;
 use super::judge::Thinking;
@@ -58,6 +58,9 @@ pub(super) struct Turn {
     pub asked: Option<Offer>,
     pub ending: Option<Ending>,
     pub events_to_ack: u32,
+    pub began: Timestamp,
+    /// A write or the end waits for the settling time.
+    pub settling: bool,
     pub quiet_since: Timestamp,
     pub fillers: u32,
 }
@@ -98,12 +101,13 @@ impl Conversation {
             lead_in: opening.map(|text| LeadIn { text, opening: true }),
             words_from: self.scene.state.transcript.judged,
             since: self.scene.state.version,
+            began: self.scene.now,
             quiet_since: self.scene.now,
             ..Turn::default()
         };
     }
 
-    pub(super) fn on_user_text(&mut self, text: &str, language: Option<String>) {
+    pub(super) fn on_user_text(&mut self, text: &str, language: Option<String>, id: Option<String>) {
         if text.is_empty() || text.len() > MAX_TURN_BYTES {
             self.cut();
             if !text.is_empty() {
@@ -113,8 +117,14 @@ impl Conversation {
             }
             return self.acknowledge(Cause::UserText);
         }
+        if id.as_ref().is_some_and(|id| !self.is_new_turn(id, text)) {
+            return;
+        }
         self.begin(Cause::UserText);
         self.return_from_aside();
+        if id.is_some() {
+            self.scene.vault.slots_before_turn.clone_from(&self.scene.vault.slots);
+        }
         let language = language.filter(|code| (1..=35).contains(&code.len()));
         let logged = self.mask_new_words(text);
         let in_play = !self.scene.offer().is_empty() || self.scene.state.job().is_some();
@@ -122,7 +132,7 @@ impl Conversation {
         let must_survive = in_play
             && self.scene.program.has_gates
             && playcall_spoken::assent(text) != playcall_spoken::Assent::Yes;
-        self.record(Event::Caller { text: logged, language: language.clone() });
+        self.record(Event::Caller { text: logged, language: language.clone(), turn: id });
         if must_survive {
             self.commit();
         }
@@ -132,20 +142,23 @@ impl Conversation {
     /// A detour that only answers a question is over once it has, so the caller's next words belong to its origin.
     fn return_from_aside(&mut self) {
         let (visit, step) = (&self.scene.state.visit, self.scene.step());
-        let answered = (visit.is_detour || step.is_dead_end())
-            && visit.delivered
-            && visit.job.is_none()
-            && self.scene.state.outcome.is_none();
-        if answered
-            && step.slots.is_empty()
-            && !step.hard
-            && step.rules.len() <= 1
-            && step.rules.iter().all(|rule| rule.run.is_none())
-        {
+        if visit.delivered && self.is_aside(step) {
             self.go_back();
             self.turn.path = vec![self.scene.state.step()];
             self.turn.routed = true;
         }
+    }
+
+    pub(super) fn is_aside(&self, step: &Step) -> bool {
+        let state = &self.scene.state;
+        let comes_back = (state.visit.is_detour || step.is_dead_end())
+            && !state.suspended.is_empty()
+            && state.outcome.is_none();
+        let only_speaks = step.slots.is_empty()
+            && !step.hard
+            && step.rules.len() <= 1
+            && step.rules.iter().all(|rule| rule.run.is_none());
+        comes_back && only_speaks && state.visit.job.is_none()
     }
 
     pub(super) fn go_back(&mut self) {
@@ -233,6 +246,16 @@ impl Conversation {
         }
         let transcript = &self.scene.state.transcript;
         let Some(reply) = transcript.last_by(Speaker::Agent) else { return };
+        // A host that resends a turn also repeats what was heard of the reply before it.
+        let shared = |reply: &str| {
+            words(reply).iter().zip(words(heard)).filter(|(sent, heard)| sent.text == heard.text).count()
+        };
+        let before = transcript.iter().rev().filter(|line| line.speaker == Speaker::Agent).nth(1);
+        if before.is_some_and(|before| shared(&before.text) > shared(&reply.text))
+            && !self.scene.state.resends.ids.is_empty()
+        {
+            return;
+        }
         let (sent, count) = (words(&reply.text), words(heard).len());
         if normalised(heard) == normalised(&reply.text) || count > sent.len() {
             return;

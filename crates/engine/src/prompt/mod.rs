@@ -60,6 +60,12 @@ impl Scene {
             }
             _ => turns.push((speaker, text.to_owned())),
         };
+        if let Some(memory) = &self.state.memory {
+            add(
+                Speaker::Caller,
+                &backstage(&format!("From earlier conversations with this caller: {memory}")),
+            );
+        }
         if let Some(summary) = &transcript.summary {
             add(Speaker::Caller, &backstage(&format!("Earlier in this conversation: {summary}")));
         }

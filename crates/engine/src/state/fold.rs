@@ -13,13 +13,16 @@ impl State {
     /// `None` if the event names something that the playbook lacks.
     pub(crate) fn apply(&mut self, playbook: &Playbook, record: &Record) -> Option<()> {
         self.version = record.version;
+        self.track_resends(&record.event);
         match &record.event {
             Event::Started { format, strict } => {
                 self.strict = *strict;
                 (*format <= EVENT_FORMAT).then_some(())?;
                 self.enter(playbook, playbook.initial);
             }
-            Event::Caller { text, language } => {
+            Event::Superseded => self.supersede()?,
+            Event::Remembered { text } => self.memory = Some(text.clone()),
+            Event::Caller { text, language, .. } => {
                 self.transcript.push(Speaker::Caller, text);
                 self.language = language.clone().or(self.language.take());
                 (self.visit.turns, self.visit.silences) = (self.visit.turns + 1, 0);

@@ -1,6 +1,7 @@
 //! What a conversation knows: a fold of its log, and nothing else.
 
 mod fold;
+mod resends;
 mod transcript;
 mod work;
 
@@ -40,7 +41,10 @@ pub struct State {
     pub(crate) transcript: Transcript,
     pub(crate) notes: Vec<Note>,
     pub(crate) language: Option<String>,
+    /// What the host told of earlier conversations.
+    pub(crate) memory: Option<String>,
     pub(crate) work: Work,
+    pub(crate) resends: resends::Resends,
 }
 
 /// A slot's value.
@@ -162,6 +166,8 @@ impl State {
             ended: self.outcome.is_some(),
             outcome: self.outcome.clone(),
             slots: self.slots.iter().map(|(key, filled)| (key.clone(), report(filled))).collect(),
+            handover: playbook.steps[self.step()].handover,
+            wakes_at: self.work.expiries.values().min().copied().filter(|_| self.outcome.is_none()),
             unknown: self.work.unknown.iter().map(|call| call.start.tool.clone()).collect(),
         }
     }

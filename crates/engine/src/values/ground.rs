@@ -67,6 +67,16 @@ impl<'a> Grounds<'a> {
         Grounds { scene, sources }
     }
 
+    /// A value that the host gives, read as if a caller had said it.
+    pub(crate) fn cast(scene: &'a Scene, slot: &Slot, given: &Value) -> Option<Value> {
+        let (grounds, heard) = (Grounds { scene, sources: Vec::new() }, plain(given));
+        let mut trusted = slot.clone();
+        (trusted.derived, trusted.resolve_from) = (true, None);
+        Reader { scene, slot: &trusted, heard: &heard, utterance: &heard, grounds: &grounds }
+            .read(given)
+            .ok()?
+    }
+
     /// One finding for each slot that is claimed. The current step's slots have first call on the words.
     pub(crate) fn examine(&self, claims: &[Claim]) -> Vec<Finding> {
         let (program, step) = (&self.scene.program, self.scene.step());

@@ -155,15 +155,11 @@ impl Scene {
     }
 }
 
-/// Digits in groups of three, with four in the last, so that they are not spoken as one large number.
+/// Digits in groups of three or four, so that they are not spoken as one large number.
 fn in_groups(number: &str) -> String {
     let digits: Vec<_> = number.chars().collect();
     let (head, tail) = digits.split_at(digits.len().saturating_sub(4));
-    head.rchunks(3)
-        .rev()
-        .chain([tail])
-        .map(String::from_iter)
-        .collect::<Vec<_>>()
-        .join(" ")
-        .replace("+ ", "+")
+    let (first, middle) = head.split_at(if head.len() % 3 == 1 { head.len().min(4) } else { head.len() % 3 });
+    let groups = [first].into_iter().chain(middle.chunks(3)).chain([tail]).filter(|group| !group.is_empty());
+    groups.map(String::from_iter).collect::<Vec<_>>().join(" ")
 }

@@ -108,7 +108,11 @@ fn run(program: &Arc<Program>, strict: bool, seed: u64) -> Vec<Record> {
     let mut host = if strict { Host::strict(program.clone()) } else { Host::new(program.clone()) };
     for _ in 0..10 {
         let text = rng.choice(["yes", "1 please", "3 please", "goodbye"]).unwrap().to_owned();
-        host.feed(if rng.u32(..6) == 0 { Input::Silence } else { Input::UserText { text, language: None } });
+        host.feed(if rng.u32(..6) == 0 {
+            Input::Silence
+        } else {
+            Input::UserText { text, language: None, turn: None }
+        });
         while host.conversation.in_turn() {
             if host.tool.take().is_some() {
                 let outcome = if rng.u32(..4) == 0 { Outcome::Failed } else { Outcome::Ok };

@@ -3,6 +3,7 @@
 //! | Line | Meaning |
 //! |---|---|
 //! | `> words`, `start`, `silence`, `heard: …`, `assist: …`, `event: NAME JSON` | from the host |
+//! | `turn: ID words`, `settle: SECONDS`, `cut`, `context: JSON` | from a host that resends turns, or knows the caller |
 //! | `talker: …`, `draft: …` | the oldest, or the newest, open Talker call answers and ends |
 //! | `talker…: …`, `talker fails`, `director…: …`, `director: …`, `director fails`, `witness: …`, `summary: …` | other model output |
 //! | `verdict: NEXT [agreed] [| slot = heard [=> value]]…` | a verdict; the value is JSON or text |
@@ -84,7 +85,16 @@ impl Run {
         let data = || serde_json::from_str(rest).unwrap_or_default();
         let input =
             match word {
-                ">" => Input::UserText { text: text.to_owned(), language: None },
+                ">" => Input::UserText { text: text.to_owned(), language: None, turn: None },
+                "turn" => {
+                    Input::UserText { text: rest.to_owned(), language: None, turn: Some(first.to_owned()) }
+                }
+                "settle" => Input::Settle(Duration::from_secs_f64(text.parse().unwrap())),
+                "cut" => Input::Cut,
+                "context" => Input::Context {
+                    slots: serde_json::from_str(text).unwrap(),
+                    memory: Some("They paid Ben in May.".to_owned()),
+                },
                 "start" => Input::Start,
                 "silence" => Input::Silence,
                 "heard" => Input::Heard { text: text.to_owned() },

@@ -167,7 +167,7 @@ impl World {
         self.open_turns.push(Some(words.clone()));
         self.all_said += &words;
         self.words.clone_from(&words);
-        self.feed(Input::UserText { text: words.clone(), language: None });
+        self.feed(Input::UserText { text: words.clone(), language: None, turn: None });
         if YESES.contains(&words.as_str()) {
             self.failed.clear();
             self.agreed.extend(PAYEES.iter().chain(&AMOUNTS).filter(|value| self.heard.contains(**value)));

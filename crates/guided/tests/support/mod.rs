@@ -49,7 +49,11 @@ impl Call {
             }
             Ok(())
         };
-        let input = words.map_or(Input::Start, |text| Input::UserText { text: text.into(), language: None });
+        let input = words.map_or(Input::Start, |text| Input::UserText {
+            text: text.into(),
+            language: None,
+            turn: None,
+        });
         feed(&mut self.conversation, &mut waiting, input)?;
         let mut answers = Vec::new();
         while let Some((call, work)) = waiting.pop_front() {

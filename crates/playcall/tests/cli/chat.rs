@@ -76,6 +76,26 @@ fn a_second_turn_cuts_the_first_short_and_each_gets_one_done() {
 }
 
 #[test]
+fn work_starts_on_a_partial_and_is_used_only_if_the_words_stand() {
+    for (partial, calls) in [("hello", 2), ("Oslo", 4)] {
+        let gates = [Gate::new(), Gate::new()];
+        let held = gates.clone();
+        let server = Server::start(move |request| {
+            let response =
+                if request.wants_schema() { director(words(request)) } else { Response::text("Which city?") };
+            response.held(&held[usize::from(request.wants_schema())])
+        });
+        let place = place(&server);
+        let mut chat = place.chat(&["--session", "s"]);
+        chat.send(json!({"type": "partial", "text": partial}));
+        gates.iter().for_each(|gate| wait_for(gate.reached()));
+        gates.iter().for_each(Gate::release);
+        assert_eq!((chat.say("hello").0.as_str(), server.requests().len()), ("Which city?", calls));
+        assert!(!place.run(&["sessions", "export", "s"], "").out.contains("Oslo"));
+    }
+}
+
+#[test]
 fn a_rate_limit_is_waited_out() {
     let limited = std::sync::atomic::AtomicBool::new(true);
     let server = Server::start(move |request| match request.wants_schema() {

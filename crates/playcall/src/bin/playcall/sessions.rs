@@ -2,8 +2,7 @@
 
 use std::io::{BufWriter, Write, stdout};
 
-use playcall::{Event, Store, Stored};
-use playcall_engine::Outcome;
+use playcall::{Store, Stored};
 use playcall_store::{Filter, Kind, Listing};
 use serde_json::json;
 
@@ -93,42 +92,7 @@ async fn show(store: &Store, id: &str, json: bool) -> Result<(), Failure> {
     let stored = Stored::load(store, id).await?.ok_or_else(|| not_found(id))?;
     let playbook = stored.playbook()?;
     let metadata = stored.state(&playbook)?.metadata(&playbook);
-    let mut transcript = Vec::<(&str, String)>::new();
-    for record in &stored.records {
-        match &record.event {
-            Event::Caller { text, .. } => transcript.push(("caller", text.clone())),
-            Event::Agent { text, cut, .. } => {
-                transcript.push(("agent", format!("{text}{}", if *cut { " [cut short]" } else { "" })))
-            }
-            Event::Heard { text, .. } => {
-                let last = transcript.iter_mut().rev().find(|(role, _)| *role == "agent");
-                last.into_iter().for_each(|(_, said)| *said = format!("{text} [cut short]"));
-            }
-            Event::Restored { utterance, text } => {
-                let spoken = transcript
-                    .iter_mut()
-                    .filter(|(role, _)| ["caller", "agent"].contains(role))
-                    .nth(*utterance);
-                spoken.into_iter().for_each(|(_, said)| said.clone_from(text));
-            }
-            Event::ToolFinished { tool, result } => {
-                let outcome = match result.outcome {
-                    Outcome::Ok => "succeeded",
-                    Outcome::Failed => "failed",
-                    Outcome::Unknown => "has an unknown outcome",
-                };
-                let why = result.error.clone().or(result.status.map(|status| format!("HTTP {status}")));
-                transcript.push((
-                    "tool",
-                    format!("{tool} {outcome}{}", why.map(|why| format!(" ({why})")).unwrap_or_default()),
-                ));
-            }
-            Event::Degraded { component, detail } => {
-                transcript.push(("fault", format!("{component:?}: {detail}")))
-            }
-            _ => {}
-        }
-    }
+    let transcript = stored.transcript();
     if json {
         let mut shown = json!({"id": id, "playbook": stored.name});
         shown
@@ -136,14 +100,13 @@ async fn show(store: &Store, id: &str, json: bool) -> Result<(), Failure> {
             .into_iter()
             .zip(json!(metadata).as_object().cloned())
             .for_each(|(shown, more)| shown.extend(more));
-        shown["transcript"] =
-            transcript.iter().map(|(role, text)| json!({"role": role, "text": text})).collect();
+        shown["transcript"] = json!(transcript);
         return Ok(print_json(&shown)?);
     }
     let mut out = BufWriter::new(stdout().lock());
     let standing = metadata.outcome.as_ref().map_or("open".to_owned(), |outcome| format!("ended {outcome}"));
     writeln!(out, "{id}: {} at {}, {standing}\n", stored.name, metadata.checkpoint)?;
-    transcript.iter().try_for_each(|(role, text)| writeln!(out, "{role:>7}  {}", inert(text)))?;
+    transcript.iter().try_for_each(|line| writeln!(out, "{:>7}  {}", line.role, inert(&line.text)))?;
     write!(out, "\n{}", slot_lines(&metadata))?;
     Ok(out.flush()?)
 }

@@ -79,10 +79,12 @@ pub(crate) async fn run(args: Args) -> Result<(), Failure> {
     let agent = Agent::new(
         &name,
         playbook,
-        Setup { models, store: store.clone(), functions, reach, mode: args.mode.mode() },
+        Setup { functions, reach, mode: args.mode.mode(), ..Setup::new(models, store.clone()) },
     )
     .await?;
-    let mut session = agent.session(SessionOptions { id: args.session, now: args.now }).await?;
+    let mut session = agent
+        .session(SessionOptions { id: args.session, now: args.now, ..SessionOptions::default() })
+        .await?;
     eprintln!(
         "{name} on {in_use}, session {}{}",
         session.id(),

@@ -105,7 +105,7 @@ impl Repl<'_> {
                 }
                 Outbound::AgentChunk { .. } => {}
                 Outbound::EventAck { metadata } => return self.settle(metadata),
-                Outbound::AssistAck => break,
+                Outbound::AssistAck | Outbound::ContextAck { .. } => break,
                 Outbound::ResetAck { session } => {
                     eprintln!("session {session}");
                     self.latest = None;

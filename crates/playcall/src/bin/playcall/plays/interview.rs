@@ -17,7 +17,8 @@ pub(super) async fn hold(desk: &mut Desk, run: &Run, request: u64) -> Result<Opt
     let agent =
         Agent::new(&name, playbook, Setup { functions, reach, ..Setup::new(models, desk.store.clone()) })
             .await?;
-    let mut session = agent.session(SessionOptions { id: Some(session), now: None }).await?;
+    let mut session =
+        agent.session(SessionOptions { id: Some(session), ..SessionOptions::default() }).await?;
     let ended = match session.resumed() {
         Some(metadata) if metadata.ended => Ok(Some(metadata.clone())),
         resumed => {
