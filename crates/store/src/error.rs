@@ -15,7 +15,20 @@ pub enum Error {
     /// The location is not one that can hold a store. It is not repeated, as it may hold a password.
     #[error("{0}; give the path of a SQLite file instead")]
     Unsupported(&'static str),
-    /// The file cannot be opened, read or written.
+    /// The location is a `postgres://` URL that cannot be read. It is not repeated either.
+    #[error(
+        "the store's URL is not valid; write postgres://USER:PASSWORD@HOST:PORT/DATABASE, and percent-encode any @ / ? # within a part"
+    )]
+    InvalidUrl,
+    /// The database stayed locked or out of reach for too long. A write may or may not have been stored.
+    #[error("cannot use the store at {path} for now: {problem}")]
+    Unavailable {
+        /// The store's location, without a password.
+        path: String,
+        /// What is wrong, and what to do about it.
+        problem: String,
+    },
+    /// The database cannot be opened, read or written.
     #[error("cannot use the store at {path}: {problem}")]
     Unusable {
         /// The store's location.
@@ -37,7 +50,7 @@ pub enum Error {
     Closed,
 }
 
-/// What is wrong with a store's file.
+/// What is wrong with a store's database.
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum Problem {
     #[error(
@@ -60,14 +73,36 @@ pub(crate) enum Problem {
     Damaged,
     #[error("{0}; check the path and that its disk has room, or choose another path")]
     Other(String),
+    #[error("{0}; check the URL, and that PostgreSQL is running")]
+    Unreachable(String),
+    /// A race with another node, which another try will settle.
+    #[error("{0}; try again")]
+    #[cfg_attr(not(feature = "postgres"), expect(dead_code))]
+    Contended(String),
+    #[error("PostgreSQL refused: {0}")]
+    #[cfg(feature = "postgres")]
+    Refused(String),
     #[error(transparent)]
     Store(#[from] Error),
 }
 
 impl Problem {
     pub(crate) fn at(&self, path: &str) -> Error {
-        Error::Unusable { path: path.to_owned(), problem: self.to_string() }
+        let (path, problem) = (path.to_owned(), self.to_string());
+        match self {
+            Problem::Store(error) => error.clone(),
+            Problem::Locked | Problem::Unreachable(_) | Problem::Contended(_) => {
+                Error::Unavailable { path, problem }
+            }
+            _ => Error::Unusable { path, problem },
+        }
     }
+}
+
+/// The migrations that remain for a database that has had `applied` of them.
+pub(crate) fn pending(migrations: &'static [&str], applied: i64) -> Result<&'static [&'static str], Problem> {
+    let remaining = usize::try_from(applied).ok().and_then(|applied| migrations.get(applied..));
+    remaining.ok_or(Problem::Newer { found: applied, known: migrations.len() })
 }
 
 impl From<io::Error> for Problem {

@@ -22,6 +22,11 @@ impl Kind {
             Kind::Run => "run",
         }
     }
+
+    /// Names one log among those of every kind. This is stored too.
+    pub(crate) fn qualify(self, id: &str) -> String {
+        format!("{}/{id}", self.as_str())
+    }
 }
 
 /// What a log begins on.
@@ -79,7 +84,8 @@ pub enum VaultChange {
     Keep,
     /// Replaces them.
     Set(String),
-    /// Removes them, and every earlier version of them, from the store's files.
+    /// Removes them, and every earlier version of them, from a SQLite store's files. PostgreSQL only
+    /// deletes the row.
     Erase,
 }
 
@@ -148,9 +154,4 @@ impl fmt::Debug for Log {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Log").field("name", &self.name).field("events", &self.events).finish_non_exhaustive()
     }
-}
-
-/// A count as SQL's signed integer. One too large to fit matches nothing that is stored.
-pub(crate) fn signed(count: u64) -> i64 {
-    count.try_into().unwrap_or(i64::MAX)
 }

@@ -1,74 +1,68 @@
-//! The queries that read. Their SQL suits both SQLite and PostgreSQL.
+//! Reads logs. Each read is one statement, so it sees one moment.
 
 use jiff::Timestamp;
-use sqlx::{Connection as _, QueryBuilder, Row as _, query_as, query_scalar};
 
-use crate::log::signed;
-use crate::sqlite::{Connection, Row};
-use crate::{Filter, Kind, Listing, Log, Summary};
+use crate::error::Problem;
+use crate::sql::{Row, statement};
+use crate::{Error, Filter, Kind, Listing, Log, Store, Summary};
 
-const HEAD: &str = "SELECT name, sources.body, vaults.body FROM logs
-    JOIN sources ON digest = source LEFT JOIN vaults ON log = serial WHERE kind = $1 AND id = $2";
+/// The source, name and vault in a row of their own, and then the events.
+const WHOLE_LOG: &str = "SELECT 0, sources.body, name, vaults.body FROM logs
+    JOIN sources ON digest = source LEFT JOIN vaults ON log = serial WHERE kind = $1 AND id = $2
+    UNION ALL SELECT version, body, NULL, NULL FROM events
+    WHERE log = (SELECT serial FROM logs WHERE kind = $1 AND id = $2) ORDER BY 1";
 const EVENTS: &str = "SELECT body FROM events
     WHERE log = (SELECT serial FROM logs WHERE kind = $1 AND id = $2) AND version > $3 ORDER BY version";
+const VERSION: &str = "SELECT version FROM logs WHERE kind = $1 AND id = $2";
 const LISTINGS: &str =
-    "SELECT serial, id, name, started, updated, version, status, position, outcome FROM logs";
+    "SELECT id, name, started, updated, version, status, position, outcome, serial FROM logs WHERE kind = $1";
 
-pub(crate) async fn load(connection: &mut Connection, kind: Kind, id: &str) -> sqlx::Result<Option<Log>> {
-    // One snapshot, so that the vault belongs with the events.
-    let mut snapshot = connection.begin().await?;
-    let head = query_as(HEAD).bind(kind.as_str()).bind(id).fetch_optional(&mut *snapshot).await?;
-    let events = events_after(&mut snapshot, kind, id, 0).await?;
-    snapshot.commit().await?;
-    Ok(head.map(|(name, source, vault)| Log { name, source, events, vault }))
+impl Store {
+    /// The whole log, if there is one.
+    pub async fn load(&self, kind: Kind, id: &str) -> Result<Option<Log>, Error> {
+        let decode = |row: &Row| Ok((row.text(1)?, row.optional_text(2)?, row.optional_text(3)?));
+        let mut rows = self.database.read(statement!(WHOLE_LOG, kind, id), decode).await?.into_iter();
+        let Some((source, Some(name), vault)) = rows.next() else { return Ok(None) };
+        Ok(Some(Log { name, source, events: rows.map(|(event, ..)| event).collect(), vault }))
+    }
+
+    /// The events that follow `version`, oldest first. A log that does not exist has none.
+    pub async fn events_after(&self, kind: Kind, id: &str, version: u64) -> Result<Vec<String>, Error> {
+        self.database.read(statement!(EVENTS, kind, id, version), |row| row.text(0)).await
+    }
+
+    /// How many events the log has, or 0 if there is none. It reads one row.
+    pub async fn version(&self, kind: Kind, id: &str) -> Result<u64, Error> {
+        Ok(self.database.read(statement!(VERSION, kind, id), |row| row.count(0)).await?.pop().unwrap_or(0))
+    }
+
+    /// The logs that pass `filter`, the most recently created first.
+    pub async fn list(&self, kind: Kind, filter: Filter) -> Result<Vec<Listing>, Error> {
+        // A condition that is left out, rather than made always true, lets each filter use its own index.
+        let mut select = statement!(LISTINGS, kind);
+        if let Some(name) = filter.name {
+            select.push(" AND name = ", name);
+        }
+        if let Some(status) = filter.status {
+            select.push(" AND status = ", status);
+        }
+        if let Some(cursor) = filter.before {
+            select.push(" AND serial < ", cursor);
+        }
+        select.push(" ORDER BY serial DESC LIMIT ", i64::from(filter.limit));
+        self.database.read(select, listing).await
+    }
 }
 
-pub(crate) async fn events_after(
-    connection: &mut Connection,
-    kind: Kind,
-    id: &str,
-    version: u64,
-) -> sqlx::Result<Vec<String>> {
-    query_scalar(EVENTS).bind(kind.as_str()).bind(id).bind(signed(version)).fetch_all(connection).await
-}
-
-pub(crate) async fn list(
-    connection: &mut Connection,
-    kind: Kind,
-    filter: &Filter,
-) -> sqlx::Result<Vec<Listing>> {
-    // A condition that is left out, rather than made always true, lets each filter use its own index.
-    let mut sql = QueryBuilder::new(LISTINGS);
-    sql.push(" WHERE kind = ").push_bind(kind.as_str());
-    if let Some(name) = &filter.name {
-        sql.push(" AND name = ").push_bind(name);
-    }
-    if let Some(status) = &filter.status {
-        sql.push(" AND status = ").push_bind(status);
-    }
-    if let Some(cursor) = filter.before {
-        sql.push(" AND serial < ").push_bind(signed(cursor));
-    }
-    sql.push(" ORDER BY serial DESC LIMIT ").push_bind(i64::from(filter.limit));
-    sql.build().try_map(listing).fetch_all(connection).await
-}
-
-fn listing(row: Row) -> sqlx::Result<Listing> {
-    let count = |column| row.try_get(column).map(i64::unsigned_abs);
-    let time = |column| {
-        Timestamp::from_microsecond(row.try_get(column)?).map_err(|error| sqlx::Error::Decode(error.into()))
-    };
+fn listing(row: &Row) -> Result<Listing, Problem> {
+    let time = |index| Timestamp::from_microsecond(row.number(index)?).map_err(|_| Problem::Damaged);
     Ok(Listing {
-        id: row.try_get("id")?,
-        name: row.try_get("name")?,
-        started: time("started")?,
-        updated: time("updated")?,
-        version: count("version")?,
-        summary: Summary {
-            status: row.try_get("status")?,
-            position: row.try_get("position")?,
-            outcome: row.try_get("outcome")?,
-        },
-        cursor: count("serial")?,
+        id: row.text(0)?,
+        name: row.text(1)?,
+        started: time(2)?,
+        updated: time(3)?,
+        version: row.count(4)?,
+        summary: Summary { status: row.text(5)?, position: row.text(6)?, outcome: row.optional_text(7)? },
+        cursor: row.count(8)?,
     })
 }

@@ -10,8 +10,9 @@ use std::time::Duration;
 use tokio::time::{Instant, sleep_until};
 
 use crate::Error;
+use crate::database::Database;
 use crate::error::Problem;
-use crate::sqlite::{Database, PATIENCE};
+use crate::sqlite::PATIENCE;
 use crate::writer::Reply;
 
 const RETRY_WHILE_AWAITED: Duration = Duration::from_millis(50);
@@ -33,7 +34,7 @@ struct Waiter {
 impl Scrubber {
     pub(crate) fn new(database: Arc<Database>) -> Self {
         Scrubber {
-            next_try: database.may_hold_erased_data.then(Instant::now),
+            next_try: database.sqlite().is_some_and(|file| file.may_hold_erased_data).then(Instant::now),
             database,
             rebuild: false,
             waiting: Vec::new(),
@@ -46,6 +47,10 @@ impl Scrubber {
     }
 
     pub(crate) fn answer_when_clean<T: Send + Sync + 'static>(&mut self, reply: Reply<T>, value: T) {
+        if self.database.sqlite().is_none() {
+            // PostgreSQL's files are not ours to clean.
+            return drop(reply.send(Ok(value)));
+        }
         let now = Instant::now();
         if self.waiting.is_empty() {
             self.next_try = Some(now);
@@ -63,12 +68,13 @@ impl Scrubber {
     }
 
     pub(crate) async fn scrub_if_due(&mut self) {
+        let Some(file) = self.database.sqlite() else { return };
         if self.next_try.is_none_or(|time| time > Instant::now()) {
             return;
         }
-        let rebuilt = if self.rebuild { self.database.rebuild_if_small().await } else { Ok(()) };
+        let rebuilt = if self.rebuild { file.rebuild_if_small().await } else { Ok(()) };
         self.rebuild = rebuilt.is_err();
-        let Err(problem) = self.database.scrub().await.and(rebuilt) else {
+        let Err(problem) = file.scrub().await.and(rebuilt) else {
             self.next_try = None;
             return self.waiting.drain(..).for_each(|waiter| (waiter.answer)(Ok(())));
         };

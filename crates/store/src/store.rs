@@ -4,20 +4,26 @@ use std::fmt;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use tokio::sync::{mpsc, oneshot};
+use tokio::sync::{mpsc, oneshot, watch};
 
 use crate::chains::Chains;
-use crate::sqlite::Database;
-use crate::writer::{self, Job, Queued};
-use crate::{Append, Error, Filter, Kind, Listing, Log, read};
+use crate::database::Database;
+use crate::error::Problem;
+use crate::sql::{Row, Statement, statement};
+use crate::write::{Change, Outcome};
+use crate::writer::{self, Request};
+use crate::{Append, Counts, Error};
 
-/// An open store. Clones share one connection and one queue of writes.
+/// An open store. Clones share their connections and one queue of writes.
 ///
 /// Reads see every write that has resolved, in any process; they do not wait for those still queued.
+/// While PostgreSQL is out of reach, calls keep trying for about 30 seconds, and no write takes effect twice.
 #[derive(Clone)]
 pub struct Store {
-    database: Arc<Database>,
-    jobs: mpsc::UnboundedSender<Job>,
+    pub(crate) database: Arc<Database>,
+    /// Marked whenever this process may have made a job due.
+    pub(crate) jobs_changed: watch::Sender<()>,
+    requests: mpsc::UnboundedSender<Request>,
     chains: Arc<Chains>,
 }
 
@@ -27,21 +33,14 @@ impl Store {
         Some(dirs::data_local_dir()?.join("playcall").join("store.db"))
     }
 
-    /// Opens the file at `location`, creating it and its folders for their owner only, or `:memory:` for a
-    /// store that is not kept. Its writer is a task on the current Tokio runtime, which needs timers.
+    /// Opens the file at `location`, creating it and its folders for their owner only; or the database at a
+    /// `postgres://` URL; or `:memory:` for a store that is not kept. Its writer is a task on the current
+    /// Tokio runtime, which needs timers, and I/O for PostgreSQL.
     pub async fn open(location: &str) -> Result<Store, Error> {
-        if location.is_empty() {
-            return Err(Error::Unsupported("the store's location is empty"));
-        }
-        if let Some((scheme, _)) = location.split_once("://") {
-            return Err(Error::Unsupported(match scheme {
-                "postgres" | "postgresql" => "PostgreSQL is not supported by this version of playcall",
-                _ => "the store's location is a URL",
-            }));
-        }
         let database = Arc::new(Database::open(location).await?);
-        let jobs = writer::start(database.clone()).await;
-        Ok(Store { database, jobs, chains: Arc::default() })
+        let jobs_changed = watch::Sender::new(());
+        let requests = writer::start(database.clone(), jobs_changed.clone()).await;
+        Ok(Store { database, jobs_changed, requests, chains: Arc::default() })
     }
 
     /// Queues `append` at once, in call order, whether or not the future is awaited. The future resolves
@@ -51,51 +50,49 @@ impl Store {
     /// an append that failed and was still unresolved when this one was queued.
     pub fn append(&self, append: Append) -> impl Future<Output = Result<(), Error>> + Send + 'static + use<> {
         let chain = self.chains.join(&append);
-        let (reply, answer) = oneshot::channel();
-        // A job that is refused drops its `reply`, which the future reports.
-        self.jobs.send(Job::Append(Box::new(Queued { append, chain: chain.clone(), reply }))).ok();
+        let answer = self.submit(Change::Append(Box::new(append), chain.clone()));
         async move {
             let result = answer.await;
             drop(chain);
-            result.unwrap_or(Err(Error::Closed))
+            result.map(drop)
         }
     }
 
-    /// The whole log, if there is one.
-    pub async fn load(&self, kind: Kind, id: &str) -> Result<Option<Log>, Error> {
-        let mut connection = self.database.connection().await?;
-        read::load(&mut connection, kind, id).await.map_err(|error| self.database.explain(error))
+    /// Whether the database answers now. Unlike other calls, this does not wait out an outage.
+    pub async fn ping(&self) -> Result<(), Error> {
+        let answer = self.database.read_once(&statement!("SELECT 1")).await;
+        answer.map(drop).map_err(|problem| self.database.explain(&problem))
     }
 
-    /// The events that follow `version`, oldest first. A log that does not exist has none.
-    pub async fn events_after(&self, kind: Kind, id: &str, version: u64) -> Result<Vec<String>, Error> {
-        let mut connection = self.database.connection().await?;
-        read::events_after(&mut connection, kind, id, version)
-            .await
-            .map_err(|error| self.database.explain(error))
+    /// The load that this store and its clones have put on the database.
+    pub fn counts(&self) -> Counts {
+        self.database.counts()
     }
 
-    /// The logs that pass `filter`, the most recently created first.
-    pub async fn list(&self, kind: Kind, filter: Filter) -> Result<Vec<Listing>, Error> {
-        let mut connection = self.database.connection().await?;
-        read::list(&mut connection, kind, &filter).await.map_err(|error| self.database.explain(error))
-    }
-
-    /// Erases a log from the files, with its vault, and its source unless another log uses that.
-    /// It takes its turn behind the appends already queued, and says whether there was such a log.
-    ///
-    /// A store of up to 32 MiB is rebuilt, so nothing remains. In a larger one the log is overwritten, but
-    /// SQLite may have left a stale fragment of an event elsewhere in the file; never one of the vault.
-    pub async fn delete(&self, kind: Kind, id: &str) -> Result<bool, Error> {
-        let (reply, answer) = oneshot::channel();
-        self.jobs.send(Job::Delete { kind, id: id.to_owned(), reply }).ok();
-        answer.await.unwrap_or(Err(Error::Closed))
-    }
-
-    /// Stores what is queued, then closes the file for every clone.
+    /// Stores what is queued, then closes the database for every clone.
     pub async fn close(&self) {
-        self.jobs.send(Job::Close).ok();
-        self.jobs.closed().await;
+        self.requests.send(Request::Close).ok();
+        self.requests.closed().await;
+    }
+
+    /// Queues `change` at once, for the writer's next commit.
+    pub(crate) fn submit(
+        &self,
+        change: Change,
+    ) -> impl Future<Output = Result<Outcome, Error>> + Send + use<> {
+        let (reply, answer) = oneshot::channel();
+        // A request that is refused drops its `reply`, which the future reports.
+        self.requests.send(Request::Change(change, reply)).ok();
+        async { answer.await.unwrap_or(Err(Error::Closed)) }
+    }
+
+    /// The rows of a statement that changes something, once it is committed.
+    pub(crate) async fn write<T>(
+        &self,
+        statement: Statement<'static>,
+        decode: fn(&Row) -> Result<T, Problem>,
+    ) -> Result<Vec<T>, Error> {
+        self.database.decode(&self.submit(Change::Statement(statement)).await?.rows, decode)
     }
 }
 
@@ -110,7 +107,7 @@ mod tests {
     use sqlx::Executor;
 
     use super::*;
-    use crate::{Header, Summary, VaultChange};
+    use crate::{Header, Kind, Summary, VaultChange};
 
     fn append(after: u64, event: String) -> Append {
         Append {
@@ -135,8 +132,9 @@ mod tests {
             let folder = tempfile::tempdir().unwrap();
             let path = folder.path().join("store.db").display().to_string();
             let store = Store::open(&path).await.unwrap();
-            let run =
-                async |pragma| store.database.connection().await.unwrap().execute(pragma).await.unwrap();
+            let run = async |pragma| {
+                store.database.sqlite().unwrap().connection().await.unwrap().execute(pragma).await.unwrap()
+            };
             store.append(append(0, "kept".into())).await.unwrap();
 
             run(fault).await;

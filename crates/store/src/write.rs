@@ -1,145 +1,171 @@
-//! The queries that write. Their SQL suits both SQLite and PostgreSQL.
+//! Carries out a group of changes inside one transaction.
 
-use sqlx::{QueryBuilder, query, query_as, query_scalar};
+use std::sync::Arc;
 
+use crate::chains::Chain;
+use crate::database::Transaction;
+use crate::deletion::Deletion;
 use crate::digests::Digests;
-use crate::log::signed;
-use crate::sqlite::{Connection, begin_write};
-use crate::writer::Queued;
-use crate::{Append, Header, Kind, VaultChange};
+use crate::error::Problem;
+use crate::queue::{self, Parking};
+use crate::sql::{Row, Statement, statement};
+use crate::{Append, Header, VaultChange};
 
 const CREATE_LOG: &str = "INSERT INTO logs
     (kind, id, name, source, started, updated, version, status, position, outcome)
     VALUES ($1, $2, $3, $4, $5, $5, $6, $7, $8, $9) ON CONFLICT (kind, id) DO NOTHING
-    RETURNING serial, EXISTS (SELECT 1 FROM sources WHERE digest = $4)";
+    RETURNING serial, (SELECT count(*) FROM sources WHERE digest = $4)";
 const ADD_SOURCE: &str = "INSERT INTO sources (digest, body) VALUES ($1, $2) ON CONFLICT DO NOTHING";
 const ADVANCE_LOG: &str = "UPDATE logs SET version = $1, updated = $2, position = $3, outcome = $4
     WHERE kind = $5 AND id = $6 AND version = $7 RETURNING serial, status";
 const SET_STATUS: &str = "UPDATE logs SET status = $1 WHERE serial = $2";
-const ADD_EVENTS: &str = "INSERT INTO events (log, version, body) ";
+const ADD_EVENTS: &str = "INSERT INTO events (log, version, body) VALUES ";
 const SET_VAULT: &str =
     "INSERT INTO vaults (log, body) VALUES ($1, $2) ON CONFLICT (log) DO UPDATE SET body = excluded.body";
-const DELETE_VAULT: &str = "DELETE FROM vaults WHERE log = $1";
-const DELETE_LOG: &str = "DELETE FROM logs WHERE kind = $1 AND id = $2 RETURNING source";
-const DELETE_UNUSED_SOURCE: &str =
-    "DELETE FROM sources WHERE digest = $1 AND NOT EXISTS (SELECT 1 FROM logs WHERE source = $1)";
+const DELETE_VAULT: &str = "DELETE FROM vaults WHERE log = $1 RETURNING log";
 
 /// Each number of rows is a statement of its own, and all of them must fit the statement cache.
 const EVENTS_PER_INSERT: usize = 48;
 
-/// What became of one append in a transaction that committed.
-pub(crate) enum Outcome {
-    Stored,
-    /// Stored, and it removed a vault that the files may still hold.
-    Erased,
-    Conflict,
+pub(crate) enum Change {
+    Append(Box<Append>, Arc<Chain>),
+    Delete(Deletion),
+    Park(Parking),
+    Statement(Statement<'static>),
 }
 
-/// Stores a group of appends in one transaction. A conflict writes nothing, so it needs no savepoint.
-pub(crate) async fn append_all(
-    connection: &mut Connection,
+/// What became of one change in a transaction that committed.
+#[derive(Default)]
+pub(crate) struct Outcome {
+    /// It was an append that did not fit, and wrote nothing.
+    pub(crate) conflicted: bool,
+    /// It removed a vault or a log, which the files may still hold.
+    pub(crate) erased: bool,
+    pub(crate) released_jobs: bool,
+    pub(crate) rows: Vec<Row>,
+}
+
+/// A log's serial, a version and the event.
+type EventRow<'a> = (i64, u64, &'a String);
+
+/// Leaves no mark outside `transaction`, so that it can be tried again.
+pub(crate) async fn apply(
+    transaction: &mut Transaction<'_>,
     digests: &mut Digests,
-    group: &[Queued],
-) -> sqlx::Result<Vec<Outcome>> {
-    let mut transaction = begin_write(connection).await?;
-    let mut outcomes = Vec::with_capacity(group.len());
+    changes: &[Change],
+) -> Result<Vec<Outcome>, Problem> {
+    let mut outcomes = Vec::with_capacity(changes.len());
     let mut events = Vec::new();
-    for Queued { append, chain, .. } in group {
-        let log = match &append.header {
-            _ if chain.is_broken() => None,
-            Some(header) if append.after == 0 => create(&mut transaction, digests, append, header).await?,
-            _ => advance(&mut transaction, append).await?,
-        };
-        let Some(log) = log else {
-            chain.set_broken();
-            outcomes.push(Outcome::Conflict);
-            continue;
-        };
-        events
-            .extend(append.events.iter().zip(append.after + 1..).map(|(body, version)| (log, version, body)));
-        outcomes.push(change_vault(&mut transaction, log, &append.vault).await?);
-    }
-    for rows in events.chunks(EVENTS_PER_INSERT) {
-        let mut insert = QueryBuilder::new(ADD_EVENTS);
-        insert.push_values(rows, |mut row, &(log, version, body)| {
-            row.push_bind(log).push_bind(signed(version)).push_bind(body);
+    let mut broken = Vec::new();
+    for change in changes {
+        outcomes.push(match change {
+            Change::Append(append, chain) => {
+                let log = match &append.header {
+                    _ if chain.is_broken() || broken.iter().any(|other| Arc::ptr_eq(other, chain)) => None,
+                    Some(header) if append.after == 0 => create(transaction, digests, append, header).await?,
+                    _ => advance(transaction, append).await?,
+                };
+                if let Some(log) = log {
+                    events.extend(
+                        (append.after + 1..).zip(&append.events).map(|(version, body)| (log, version, body)),
+                    );
+                    settle(transaction, log, append).await?
+                } else {
+                    broken.push(chain.clone());
+                    Outcome { conflicted: true, ..Outcome::default() }
+                }
+            }
+            Change::Delete(deletion) => {
+                add_events(transaction, &mut events).await?;
+                deletion.apply(transaction).await?
+            }
+            Change::Park(parking) => parking.apply(transaction).await?,
+            Change::Statement(statement) => {
+                Outcome { rows: transaction.run(statement).await?, ..Outcome::default() }
+            }
         });
-        insert.build().execute(&mut *transaction).await?;
     }
-    transaction.commit().await?;
+    add_events(transaction, &mut events).await?;
     Ok(outcomes)
 }
 
 /// The new log's serial, unless its id is taken.
 async fn create(
-    connection: &mut Connection,
+    transaction: &mut Transaction<'_>,
     digests: &mut Digests,
     append: &Append,
     header: &Header,
-) -> sqlx::Result<Option<i64>> {
-    let digest = digests.of(&header.source);
-    let created: Option<(i64, bool)> = query_as(CREATE_LOG)
-        .bind(append.kind.as_str())
-        .bind(&*append.id)
-        .bind(&header.name)
-        .bind(digest.as_ref())
-        .bind(append.at.as_microsecond())
-        .bind(signed(append.version()))
-        .bind(&append.summary.status)
-        .bind(&append.summary.position)
-        .bind(&append.summary.outcome)
-        .fetch_optional(&mut *connection)
-        .await?;
-    let Some((log, source_is_stored)) = created else { return Ok(None) };
-    if !source_is_stored {
-        query(ADD_SOURCE).bind(digest.as_ref()).bind(&*header.source).execute(connection).await?;
+) -> Result<Option<i64>, Problem> {
+    let (digest, summary) = (digests.of(&header.source), &append.summary);
+    let insert = statement!(
+        CREATE_LOG,
+        append.kind,
+        &*append.id,
+        &header.name,
+        digest.as_ref(),
+        append.at.as_microsecond(),
+        append.version(),
+        &summary.status,
+        &summary.position,
+        summary.outcome.as_deref(),
+    );
+    let Some(created) = transaction.run(&insert).await?.pop() else { return Ok(None) };
+    let (log, copies_of_source) = (created.number(0)?, created.count(1)?);
+    if copies_of_source == 0 {
+        transaction.run(&statement!(ADD_SOURCE, digest.as_ref(), &*header.source)).await?;
     }
     Ok(Some(log))
 }
 
 /// The log's serial, if it was at the version that `append` follows.
-async fn advance(connection: &mut Connection, append: &Append) -> sqlx::Result<Option<i64>> {
-    let advanced: Option<(i64, String)> = query_as(ADVANCE_LOG)
-        .bind(signed(append.version()))
-        .bind(append.at.as_microsecond())
-        .bind(&append.summary.position)
-        .bind(&append.summary.outcome)
-        .bind(append.kind.as_str())
-        .bind(&*append.id)
-        .bind(signed(append.after))
-        .fetch_optional(&mut *connection)
-        .await?;
-    let Some((log, status)) = advanced else { return Ok(None) };
+async fn advance(transaction: &mut Transaction<'_>, append: &Append) -> Result<Option<i64>, Problem> {
+    let summary = &append.summary;
+    let update = statement!(
+        ADVANCE_LOG,
+        append.version(),
+        append.at.as_microsecond(),
+        &summary.position,
+        summary.outcome.as_deref(),
+        append.kind,
+        &*append.id,
+        append.after,
+    );
+    let Some(advanced) = transaction.run(&update).await?.pop() else { return Ok(None) };
+    let (log, status) = (advanced.number(0)?, advanced.text(1)?);
     // Setting the status rewrites its indexes even when it is unchanged, as it nearly always is.
-    if status != append.summary.status {
-        query(SET_STATUS).bind(&append.summary.status).bind(log).execute(connection).await?;
+    if status != summary.status {
+        transaction.run(&statement!(SET_STATUS, &summary.status, log)).await?;
     }
     Ok(Some(log))
 }
 
-async fn change_vault(connection: &mut Connection, log: i64, change: &VaultChange) -> sqlx::Result<Outcome> {
-    match change {
-        VaultChange::Keep => {}
-        VaultChange::Set(body) => {
-            query(SET_VAULT).bind(log).bind(body).execute(connection).await?;
-        }
-        VaultChange::Erase => {
-            if query(DELETE_VAULT).bind(log).execute(connection).await?.rows_affected() > 0 {
-                return Ok(Outcome::Erased);
-            }
-        }
-    }
-    Ok(Outcome::Stored)
+/// Does what an append that fits means for its vault, and for the jobs that await its log.
+async fn settle(transaction: &mut Transaction<'_>, log: i64, append: &Append) -> Result<Outcome, Problem> {
+    let erased = match &append.vault {
+        VaultChange::Keep => false,
+        VaultChange::Set(body) => transaction.run(&statement!(SET_VAULT, log, body)).await.map(|_| false)?,
+        VaultChange::Erase => !transaction.run(&statement!(DELETE_VAULT, log)).await?.is_empty(),
+    };
+    let released_jobs =
+        append.summary.outcome.is_some() && queue::release(transaction, append.kind, &append.id).await?;
+    Ok(Outcome { erased, released_jobs, ..Outcome::default() })
 }
 
-/// Whether there was such a log. Its events and vault go with it, by cascade.
-pub(crate) async fn delete(connection: &mut Connection, kind: Kind, id: &str) -> sqlx::Result<bool> {
-    let mut transaction = begin_write(connection).await?;
-    let source: Option<Vec<u8>> =
-        query_scalar(DELETE_LOG).bind(kind.as_str()).bind(id).fetch_optional(&mut *transaction).await?;
-    if let Some(digest) = &source {
-        query(DELETE_UNUSED_SOURCE).bind(digest).execute(&mut *transaction).await?;
+/// Leaves `events` empty.
+async fn add_events(
+    transaction: &mut Transaction<'_>,
+    events: &mut Vec<EventRow<'_>>,
+) -> Result<(), Problem> {
+    for rows in events.chunks(EVENTS_PER_INSERT) {
+        let mut insert = statement!(ADD_EVENTS);
+        for (index, &(log, version, body)) in rows.iter().enumerate() {
+            insert.push(if index == 0 { "(" } else { "), (" }, log);
+            insert.push(", ", version);
+            insert.push(", ", body);
+        }
+        insert.sql.to_mut().push(')');
+        transaction.run(&insert).await?;
     }
-    transaction.commit().await?;
-    Ok(source.is_some())
+    events.clear();
+    Ok(())
 }

@@ -1,40 +1,40 @@
 //! The one task that writes: it commits whatever is queued together, and answers each caller.
 
+use std::slice;
 use std::sync::Arc;
 
-use tokio::sync::{mpsc, oneshot};
+use tokio::sync::{mpsc, oneshot, watch};
+use tokio::time::Instant;
 
-use crate::chains::Chain;
+use crate::Error;
+use crate::database::Database;
 use crate::digests::Digests;
+use crate::error::Problem;
 use crate::scrubber::Scrubber;
-use crate::sqlite::Database;
-use crate::write::{self, Outcome};
-use crate::{Append, Error, Kind};
+use crate::write::{self, Change, Outcome};
 
 /// Bounds how long one transaction keeps other processes waiting.
 const LARGEST_GROUP: usize = 512;
 
 pub(crate) type Reply<T> = oneshot::Sender<Result<T, Error>>;
 
-pub(crate) enum Job {
-    Append(Box<Queued>),
-    Delete { kind: Kind, id: String, reply: Reply<bool> },
+pub(crate) enum Request {
+    Change(Change, Reply<Outcome>),
     Close,
-}
-
-pub(crate) struct Queued {
-    pub(crate) append: Append,
-    pub(crate) chain: Arc<Chain>,
-    pub(crate) reply: Reply<()>,
 }
 
 /// Finishes any erasure that a crash cut short, and starts the task. It runs until it is told to close or
 /// every sender is gone, and the channel stays open until the database is closed.
-pub(crate) async fn start(database: Arc<Database>) -> mpsc::UnboundedSender<Job> {
+pub(crate) async fn start(
+    database: Arc<Database>,
+    jobs_changed: watch::Sender<()>,
+) -> mpsc::UnboundedSender<Request> {
     let mut scrubber = Scrubber::new(database.clone());
     scrubber.scrub_if_due().await;
-    let (sender, jobs) = mpsc::unbounded_channel();
-    tokio::spawn(Writer { database, digests: Digests::default(), scrubber }.run(jobs));
+    let (sender, requests) = mpsc::unbounded_channel();
+    tokio::spawn(
+        Writer { database, digests: Digests::default(), scrubber, jobs_changed, groups: 0 }.run(requests),
+    );
     sender
 }
 
@@ -42,78 +42,125 @@ struct Writer {
     database: Arc<Database>,
     digests: Digests,
     scrubber: Scrubber,
+    jobs_changed: watch::Sender<()>,
+    /// How many it has set out to commit.
+    groups: u64,
 }
 
 impl Writer {
-    async fn run(mut self, mut jobs: mpsc::UnboundedReceiver<Job>) {
+    async fn run(mut self, mut requests: mpsc::UnboundedReceiver<Request>) {
         let mut taken = Vec::new();
-        'open: loop {
+        let mut is_open = true;
+        while is_open {
             tokio::select! {
-                count = jobs.recv_many(&mut taken, LARGEST_GROUP) => if count == 0 { break },
+                count = requests.recv_many(&mut taken, LARGEST_GROUP) => is_open = count > 0,
                 () = self.scrubber.due() => {}
             }
-            let mut group = Vec::new();
-            for job in taken.drain(..) {
-                match job {
-                    Job::Append(queued) => group.push(*queued),
-                    Job::Delete { kind, id, reply } => {
-                        self.commit(&mut group).await;
-                        self.delete(kind, &id, reply).await;
-                    }
-                    Job::Close => {
-                        self.commit(&mut group).await;
-                        break 'open;
-                    }
-                }
+            let mut group = (Vec::new(), Vec::new());
+            for request in taken.drain(..) {
+                let Request::Change(change, reply) = request else {
+                    is_open = false;
+                    break;
+                };
+                group.extend([(change, reply)]);
             }
-            self.commit(&mut group).await;
+            self.store(group.0, group.1).await;
             self.scrubber.scrub_if_due().await;
         }
         self.scrubber.finish().await;
         self.database.close().await;
     }
 
-    /// Stores and answers every append in `group`, leaving it empty.
-    async fn commit(&mut self, group: &mut Vec<Queued>) {
-        if group.is_empty() {
+    async fn store(&mut self, changes: Vec<Change>, replies: Vec<Reply<Outcome>>) {
+        if changes.is_empty() {
             return;
         }
-        let outcomes = async {
-            let mut connection = self.database.connection().await?;
-            let outcomes = write::append_all(&mut connection, &mut self.digests, group).await;
-            outcomes.map_err(|error| self.database.explain(error))
-        }
-        .await;
-        for (index, Queued { append, chain, reply }) in group.drain(..).enumerate() {
-            if outcomes.is_err() {
-                chain.set_broken();
+        let result = self.commit(&changes).await;
+        let is_shared = changes.len() > 1;
+        let group = changes.into_iter().zip(replies);
+        match result {
+            Ok(outcomes) => {
+                group
+                    .zip(outcomes)
+                    .for_each(|((change, reply), outcome)| self.answer(change, reply, Ok(outcome)));
             }
-            // Let go first, so that a caller who retries on hearing the answer starts a new chain.
-            drop(chain);
-            let result = match outcomes.as_ref().map(|outcomes| &outcomes[index]) {
-                Ok(Outcome::Stored) => Ok(()),
-                Ok(Outcome::Erased) => {
-                    self.scrubber.answer_when_clean(reply, ());
-                    continue;
+            // A change that the database refuses must not take the others with it.
+            Err(Error::Unusable { .. }) if is_shared => {
+                for (change, reply) in group {
+                    let outcomes = self.commit(slice::from_ref(&change)).await;
+                    self.answer(change, reply, outcomes.map(|mut outcomes| outcomes.remove(0)));
                 }
-                Ok(Outcome::Conflict) => Err(Error::Conflict { id: append.id.to_string() }),
-                Err(error) => Err(error.clone()),
-            };
-            reply.send(result).ok();
+            }
+            Err(error) => group.for_each(|(change, reply)| self.answer(change, reply, Err(error.clone()))),
         }
     }
 
-    async fn delete(&mut self, kind: Kind, id: &str, reply: Reply<bool>) {
-        let existed = async {
-            let mut connection = self.database.connection().await?;
-            write::delete(&mut connection, kind, id).await.map_err(|error| self.database.explain(error))
+    /// Commits `changes` at most once, however often the connection breaks.
+    async fn commit(&mut self, changes: &[Change]) -> Result<Vec<Outcome>, Error> {
+        self.groups += 1;
+        let began = Instant::now();
+        let mut in_doubt = None;
+        loop {
+            let problem = match self.try_commit(changes, &mut in_doubt).await {
+                Ok(outcomes) => return Ok(outcomes),
+                Err(problem) => problem,
+            };
+            if let Err(mut problem) = self.database.pause_to_retry(problem, began).await {
+                // Any other error would say that nothing was stored.
+                if in_doubt.is_some() && !matches!(problem, Problem::Unreachable(_)) {
+                    problem = Problem::Unreachable(problem.to_string());
+                }
+                return Err(self.database.explain(&problem));
+            }
         }
-        .await;
-        if existed == Ok(true) {
-            self.scrubber.rebuild_first();
-            self.scrubber.answer_when_clean(reply, true);
-        } else {
-            reply.send(existed).ok();
+    }
+
+    /// `in_doubt` holds the outcomes of a try whose commit was cut off, until it is known whether that landed.
+    async fn try_commit(
+        &mut self,
+        changes: &[Change],
+        in_doubt: &mut Option<Vec<Outcome>>,
+    ) -> Result<Vec<Outcome>, Problem> {
+        let Some(mut transaction) = self.database.begin(self.groups).await? else {
+            return in_doubt.take().ok_or(Problem::Damaged);
+        };
+        *in_doubt = None;
+        let outcomes = match write::apply(&mut transaction, &mut self.digests, changes).await {
+            Ok(outcomes) => outcomes,
+            Err(problem) => {
+                transaction.roll_back().await;
+                return Err(problem);
+            }
+        };
+        match transaction.commit().await {
+            Err(problem @ Problem::Unreachable(_)) => {
+                *in_doubt = Some(outcomes);
+                Err(problem)
+            }
+            result => result.map(|()| outcomes),
+        }
+    }
+
+    fn answer(&mut self, change: Change, reply: Reply<Outcome>, mut result: Result<Outcome, Error>) {
+        match (&change, &result) {
+            (Change::Append(_, chain), Err(_)) => chain.set_broken(),
+            (Change::Append(append, chain), Ok(Outcome { conflicted: true, .. })) => {
+                chain.set_broken();
+                result = Err(Error::Conflict { id: append.id.to_string() });
+            }
+            (Change::Delete(deletion), Ok(Outcome { erased: true, .. })) if deletion.rebuilds() => {
+                self.scrubber.rebuild_first();
+            }
+            _ => {}
+        }
+        // Let go of its chain first, so that a caller who retries on hearing the answer starts a new one.
+        drop(change);
+        if result.as_ref().is_ok_and(|outcome| outcome.released_jobs) {
+            self.jobs_changed.send_replace(());
+        }
+        match result {
+            Ok(outcome) if outcome.erased => self.scrubber.answer_when_clean(reply, outcome),
+            result => drop(reply.send(result)),
         }
     }
 }

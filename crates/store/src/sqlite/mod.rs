@@ -7,14 +7,24 @@ use std::path::Path;
 use std::time::Duration;
 
 use sqlx::sqlite::{SqliteConnectOptions, SqliteSynchronous};
-use sqlx::{AssertSqlSafe, ConnectOptions as _, Connection as _, Sqlite, Transaction, query, query_scalar};
+use sqlx::{AssertSqlSafe, ConnectOptions as _, Connection as _, query, query_scalar};
 use tokio::sync::{MappedMutexGuard, Mutex, MutexGuard};
 
 use crate::Error;
 use crate::error::Problem;
+use crate::sql::Dialect;
 
-pub(crate) use sqlx::sqlite::{SqliteConnection as Connection, SqliteRow as Row};
+pub(crate) use sqlx::sqlite::SqliteConnection as Connection;
 
+pub(crate) const DIALECT: Dialect = Dialect {
+    now: "CAST(unixepoch('subsec') * 1000000 AS INTEGER)",
+    numbers: "SELECT value FROM json_each($2)",
+    steady: "TRUE",
+    skip_locked: "",
+    escape: |text| text.into(),
+};
+/// Takes the write lock at once: a transaction that asks for it after reading cannot wait for it.
+pub(crate) const BEGIN: &str = "BEGIN IMMEDIATE";
 const IN_MEMORY: &str = ":memory:";
 /// The padding of a vault is sized for this.
 const PAGE_BYTES: u32 = 4096;
@@ -25,14 +35,13 @@ pub(crate) const PATIENCE: Duration = Duration::from_secs(10);
 const SCRUB_PATIENCE: Duration = Duration::from_millis(20);
 
 /// One connection, which reads and writes take in turn.
-pub(crate) struct Database {
-    pub(crate) location: String,
+pub(crate) struct Sqlite {
     /// It had a write-ahead log when opened, perhaps from a process that died in the middle of an erasure.
     pub(crate) may_hold_erased_data: bool,
     connection: Mutex<Option<Connection>>,
 }
 
-impl Database {
+impl Sqlite {
     pub(crate) async fn open(location: &str) -> Result<Self, Error> {
         Self::connect(location).await.map_err(|problem| problem.at(location))
     }
@@ -56,7 +65,7 @@ impl Database {
             return Err(problem);
         }
         let connection = Mutex::new(Some(connection));
-        Ok(Database { location: location.to_owned(), may_hold_erased_data, connection })
+        Ok(Sqlite { may_hold_erased_data, connection })
     }
 
     pub(crate) async fn connection(&self) -> Result<MappedMutexGuard<'_, Connection>, Error> {
@@ -89,15 +98,6 @@ impl Database {
             connection.close().await.ok();
         }
     }
-
-    pub(crate) fn explain(&self, error: sqlx::Error) -> Error {
-        Problem::from(error).at(&self.location)
-    }
-}
-
-/// Takes the write lock at once: a transaction that asks for it after reading cannot wait for it.
-pub(crate) async fn begin_write(connection: &mut Connection) -> sqlx::Result<Transaction<'_, Sqlite>> {
-    connection.begin_with("BEGIN IMMEDIATE").await
 }
 
 async fn set_patience(connection: &mut Connection, patience: Duration) -> sqlx::Result<()> {

@@ -2,14 +2,17 @@
 
 use std::time::Duration;
 
-use sqlx::{AssertSqlSafe, Executor as _, query_as};
+use sqlx::{AssertSqlSafe, Connection as _, Executor as _, query_as};
 use tokio::time::{Instant, sleep};
 
-use super::{Connection, PATIENCE, begin_write};
-use crate::error::Problem;
+use super::{BEGIN, Connection, PATIENCE};
+use crate::error::{Problem, pending};
 
 /// A file's `user_version` is how many of these it has had. Add to the end; never edit one that is released.
-const MIGRATIONS: &[&str] = &[include_str!("../../migrations/sqlite/0001_logs.sql")];
+const MIGRATIONS: &[&str] = &[
+    include_str!("../../migrations/sqlite/0001_logs.sql"),
+    include_str!("../../migrations/sqlite/0002_jobs_and_mail.sql"),
+];
 /// Marks a file as ours, in its header.
 const APPLICATION_ID: i32 = i32::from_be_bytes(*b"play");
 const IDENTIFY: &str = "SELECT application_id, user_version, EXISTS (SELECT 1 FROM sqlite_schema)
@@ -22,7 +25,7 @@ pub(super) async fn prepare(connection: &mut Connection) -> Result<(), Problem> 
     if is_current {
         return Ok(());
     }
-    let mut transaction = begin_write(connection).await?;
+    let mut transaction = connection.begin_with(BEGIN).await?;
     // Another process may have got here first.
     for migration in pending_migrations(&mut transaction).await? {
         transaction.execute(*migration).await?;
@@ -36,10 +39,7 @@ pub(super) async fn prepare(connection: &mut Connection) -> Result<(), Problem> 
 async fn pending_migrations(connection: &mut Connection) -> Result<&'static [&'static str], Problem> {
     match query_as::<_, (i32, i64, bool)>(IDENTIFY).fetch_one(connection).await? {
         (0, 0, false) => Ok(MIGRATIONS),
-        (APPLICATION_ID, found, _) => usize::try_from(found)
-            .ok()
-            .and_then(|applied| MIGRATIONS.get(applied..))
-            .ok_or(Problem::Newer { found, known: MIGRATIONS.len() }),
+        (APPLICATION_ID, found, _) => pending(MIGRATIONS, found),
         _ => Err(Problem::Foreign),
     }
 }

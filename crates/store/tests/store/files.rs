@@ -74,7 +74,6 @@ async fn a_location_that_cannot_be_a_file_is_refused() {
         (place.folder().to_str().unwrap(), "it is a folder"),
         (&format!("{}/store.db", place.path()), "check the path"),
         ("", "is empty"),
-        ("postgres://mira:hunter2@localhost/calls", "PostgreSQL is not supported"),
         ("mysql://mira:hunter2@localhost/calls", "is a URL"),
     ] {
         let error = Store::open(location).await.unwrap_err();
