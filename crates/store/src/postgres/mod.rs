@@ -79,9 +79,11 @@ impl Postgres {
                 })
                 .connect_lazy_with(options.clone())
         };
-        let node = random_id();
+        let (node, writer) = (random_id(), pool(1));
+        // Now, so that it has aged by the time that `{steady}` asks.
+        Connection::from_pool(&writer).await?;
         let listener = listener::start(options.clone(), node, signals).await?;
-        Ok(Postgres { node, writer: pool(1), readers: pool(READERS), listener })
+        Ok(Postgres { node, writer, readers: pool(READERS), listener })
     }
 
     pub(crate) async fn reader(&self) -> Result<Connection, Problem> {

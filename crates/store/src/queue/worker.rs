@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use tokio::sync::watch;
 use tokio::task::JoinSet;
-use tokio::time::{MissedTickBehavior, interval, sleep, timeout};
+use tokio::time::{interval, sleep, timeout};
 
 use super::leases::{Claimed, HEARTBEAT, Leases};
 use crate::{Error, Handled, Job, Store};
@@ -15,7 +15,7 @@ use crate::{Error, Handled, Job, Store};
 /// How often it looks for what other processes have enqueued.
 const POLL: Duration = Duration::from_secs(1);
 /// A job that looked due but could not be claimed is being claimed by another node.
-const PAUSE_AFTER_LOSING: Duration = Duration::from_millis(20);
+const PAUSE_AFTER_LOSING: Duration = Duration::from_millis(50);
 
 impl Store {
     /// Runs jobs of one queue, up to `concurrency` at once, until `stop` resolves; then lets the running ones
@@ -40,7 +40,6 @@ impl Store {
         let (leases, handler) = (Arc::new(Leases::new(self.clone(), queue)), Arc::new(handler));
         let mut changes = self.jobs_changed.subscribe();
         let mut heartbeat = interval(HEARTBEAT);
-        heartbeat.set_missed_tick_behavior(MissedTickBehavior::Delay);
         let (mut tasks, mut serials) = (JoinSet::new(), HashMap::new());
         let mut stop = pin!(stop);
         let (mut ending, mut pause) = (None, Duration::ZERO);
@@ -58,7 +57,12 @@ impl Store {
                     ending = Some(Ok(()));
                     Ok(())
                 }
-                _ = heartbeat.tick(), if !running.is_empty() => leases.renew(&running).await,
+                _ = heartbeat.tick(), if !running.is_empty() => {
+                    let renewed = leases.renew(&running).await;
+                    // Otherwise slow renewals would leave no turn for the branches below.
+                    heartbeat.reset();
+                    renewed
+                }
                 Some(ended) = tasks.join_next_with_id() => {
                     // A job whose handler panicked is left for its lease to run out.
                     let (task, result) = ended.unwrap_or_else(|panic| (panic.id(), Ok(())));
@@ -66,6 +70,7 @@ impl Store {
                     result
                 }
                 due = until_due(&leases, &running, pause, &mut changes), if room > 0 => async {
+                    // It stands if the database fails.
                     pause = POLL;
                     due?;
                     let claimed = leases.claim(&running, room).await?;

@@ -2,9 +2,10 @@
 
 use std::fs;
 
-use playcall_store::Store;
+use playcall_store::{Due, Kind, Store};
 use sqlx::{Connection, Executor};
 
+use crate::queue::{Worker, enqueue};
 use crate::{Place, append};
 
 /// Checks that the refusal is one line with the path and a way out, and that it left the file alone.
@@ -80,4 +81,15 @@ async fn a_location_that_cannot_be_a_file_is_refused() {
         assert!(error.to_string().contains(expected), "{error}");
         assert!(!format!("{error} {error:?}").contains("hunter2"));
     }
+}
+
+#[tokio::test]
+async fn a_store_from_the_first_release_gains_a_queue() {
+    let place = Place::new();
+    fs::write(place.path(), include_bytes!("../../../playcall/tests/stored/v1.db")).unwrap();
+    let store = place.open().await;
+    let logs = store.list(Kind::Conversation, Default::default()).await.unwrap();
+    let ended = logs.into_iter().find(|log| log.summary.outcome.is_some()).unwrap();
+    enqueue(&store, "a", "ended", Due::WhenEnded(Kind::Conversation, ended.id)).await;
+    Worker::on(&[&store], 1).starts("ended", 1).await;
 }

@@ -1,39 +1,42 @@
 //! Appending, loading and listing.
 
-use playcall_store::{Append, Error, Filter, Kind, Log, Store, Summary, VaultChange};
+use playcall_store::{Append, Error, Filter, Kind, Log, Summary, VaultChange};
 
+use crate::databases::{Scratch, on_both};
 use crate::{Place, append, events, start_on};
 
-async fn in_memory() -> Store {
-    Store::open(":memory:").await.unwrap()
-}
+on_both!(
+    a_log_is_there_after_reopening,
+    ids_are_unique_per_kind,
+    appends_are_stored_in_call_order_without_being_awaited,
+    a_conflict_changes_nothing_and_spares_the_rest_of_its_group,
+    an_append_behind_a_failed_one_fails_even_if_its_version_fits,
+    lists_are_newest_first_filtered_and_paged,
+);
 
 fn conflict(id: &str) -> Result<(), Error> {
     Err(Error::Conflict { id: id.into() })
 }
 
-#[tokio::test]
-async fn a_log_is_there_after_reopening() {
-    let place = Place::new();
-    let store = place.open().await;
+async fn a_log_is_there_after_reopening(scratch: &Scratch) {
+    let store = scratch.open().await;
     store
         .append(Append { vault: VaultChange::Set("pin".into()), ..append("a", 0, &["1", "2"]) })
         .await
         .unwrap();
-    store.append(append("a", 2, &["3 \0 ••"])).await.unwrap();
+    store.append(append("a", 2, &["3 \0 \x01a ••"])).await.unwrap();
     store.close().await;
 
-    let store = place.open().await;
-    let events = vec!["1".into(), "2".into(), "3 \0 ••".into()];
+    let store = scratch.open().await;
+    let events = vec!["1".into(), "2".into(), "3 \0 \x01a ••".into()];
     let log = Log { name: "salon".into(), source: "goal: book".into(), events, vault: Some("pin".into()) };
     assert_eq!(store.load(Kind::Conversation, "a").await.unwrap(), Some(log));
-    assert_eq!(store.events_after(Kind::Conversation, "a", 2).await.unwrap(), ["3 \0 ••"]);
+    assert_eq!(store.events_after(Kind::Conversation, "a", 2).await.unwrap(), ["3 \0 \x01a ••"]);
     assert!(store.events_after(Kind::Conversation, "a", u64::MAX).await.unwrap().is_empty());
 }
 
-#[tokio::test]
-async fn ids_are_unique_per_kind() {
-    let store = in_memory().await;
+async fn ids_are_unique_per_kind(scratch: &Scratch) {
+    let store = scratch.open().await;
     store.append(append("a", 0, &["talk"])).await.unwrap();
     assert_eq!(store.load(Kind::Run, "a").await.unwrap(), None);
     store.append(Append { kind: Kind::Run, ..append("a", 0, &["work"]) }).await.unwrap();
@@ -41,10 +44,8 @@ async fn ids_are_unique_per_kind() {
     assert_eq!(events(&store, "a").await, ["talk"]);
 }
 
-#[tokio::test]
-async fn appends_are_stored_in_call_order_without_being_awaited() {
-    let place = Place::new();
-    let store = place.open().await;
+async fn appends_are_stored_in_call_order_without_being_awaited(scratch: &Scratch) {
+    let store = scratch.open().await;
     let expected: Vec<_> = (0..1200).map(|number| number.to_string()).collect();
     for (after, event) in (0..).zip(&expected) {
         drop(store.append(append("a", after, &[event])));
@@ -52,12 +53,11 @@ async fn appends_are_stored_in_call_order_without_being_awaited() {
     store.close().await;
     assert_eq!(store.append(append("b", 0, &["late"])).await, Err(Error::Closed));
     assert_eq!(store.load(Kind::Conversation, "a").await, Err(Error::Closed));
-    assert_eq!(events(&place.open().await, "a").await, expected);
+    assert_eq!(events(&scratch.open().await, "a").await, expected);
 }
 
-#[tokio::test]
-async fn a_conflict_changes_nothing_and_spares_the_rest_of_its_group() {
-    let store = in_memory().await;
+async fn a_conflict_changes_nothing_and_spares_the_rest_of_its_group(scratch: &Scratch) {
+    let store = scratch.open().await;
     store.append(append("a", 0, &["1"])).await.unwrap();
     let before = store.load(Kind::Conversation, "a").await.unwrap();
     let results = tokio::join!(
@@ -72,10 +72,8 @@ async fn a_conflict_changes_nothing_and_spares_the_rest_of_its_group() {
     assert_eq!(events(&store, "b").await, ["1", "2"]);
 }
 
-#[tokio::test]
-async fn an_append_behind_a_failed_one_fails_even_if_its_version_fits() {
-    let place = Place::new();
-    let (ours, theirs) = (place.open().await, place.open().await);
+async fn an_append_behind_a_failed_one_fails_even_if_its_version_fits(scratch: &Scratch) {
+    let (ours, theirs) = (scratch.open().await, scratch.open().await);
     ours.append(append("a", 0, &["1"])).await.unwrap();
     theirs.append(append("a", 1, &["theirs"])).await.unwrap();
 
@@ -101,9 +99,8 @@ async fn a_source_is_stored_once_and_each_log_keeps_its_own() {
     assert_eq!(place.contents().matches("first draft").count(), 1);
 }
 
-#[tokio::test]
-async fn lists_are_newest_first_filtered_and_paged() {
-    let store = in_memory().await;
+async fn lists_are_newest_first_filtered_and_paged(scratch: &Scratch) {
+    let store = scratch.open().await;
     for (id, name) in [("a", "salon"), ("b", "bank"), ("c", "salon"), ("d", "salon")] {
         store.append(start_on(id, name, "")).await.unwrap();
     }

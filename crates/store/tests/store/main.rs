@@ -1,9 +1,14 @@
 //! The store, through its public interface and its files.
 
+mod databases;
 mod erasure;
 mod files;
 mod logs;
+#[cfg(feature = "postgres")]
+mod postgres;
 mod processes;
+mod queue;
+mod upkeep;
 
 use std::fs;
 use std::path::Path;
@@ -58,6 +63,11 @@ fn append(id: &str, after: u64, events: &[&str]) -> Append {
         summary: Summary { status: "open".into(), position: "main.greet".into(), outcome: None },
         vault: VaultChange::Keep,
     }
+}
+
+fn end(id: &str, after: u64) -> Append {
+    let summary = Summary { status: "ended".into(), outcome: Some("booked".into()), ..Summary::default() };
+    Append { summary, ..append(id, after, &["ended"]) }
 }
 
 fn start_on(id: &str, name: &str, source: &str) -> Append {

@@ -1,20 +1,28 @@
-//! Several processes on one file. The children are this test program, run again.
+//! Several processes on one store. The children are this test program, run again.
 
 use std::env;
 use std::io::{BufRead, BufReader};
 use std::process::{Child, Command, Stdio};
 
-use playcall_store::{Error, Store};
+use playcall_store::{Due, Error, Store};
 
-use crate::{Place, append, events};
+use crate::databases::{Scratch, on_both};
+use crate::queue::{Worker, enqueue};
+use crate::{append, events};
+
+on_both!(
+    processes_create_and_share_a_fresh_store,
+    a_killed_process_loses_nothing_acknowledged_and_blocks_no_one,
+    a_killed_workers_job_is_taken_over_and_a_live_ones_is_not,
+);
 
 const STORE: &str = "PLAYCALL_TEST_STORE";
 const APPENDS: &str = "PLAYCALL_TEST_APPENDS";
 
-fn spawn_child(place: &Place, appends: usize) -> Child {
+fn spawn_child(scratch: &Scratch, test: &str, appends: usize) -> Child {
     Command::new(env::current_exe().unwrap())
-        .args(["--exact", "processes::child", "--ignored", "--nocapture"])
-        .envs([(STORE, place.path()), (APPENDS, appends.to_string())])
+        .args(["--exact", test, "--ignored", "--nocapture"])
+        .envs([(STORE, scratch.location.clone()), (APPENDS, appends.to_string())])
         .stdout(Stdio::piped())
         .spawn()
         .unwrap()
@@ -39,28 +47,49 @@ async fn child() {
     store.close().await;
 }
 
-#[tokio::test]
-async fn processes_create_and_share_a_fresh_file() {
-    let place = Place::new();
-    let children: Vec<_> = (0..6).map(|_| spawn_child(&place, 10)).collect();
+async fn processes_create_and_share_a_fresh_store(scratch: &Scratch) {
+    let children: Vec<_> = (0..6).map(|_| spawn_child(scratch, "processes::child", 10)).collect();
     for child in children {
         assert!(child.wait_with_output().unwrap().status.success());
     }
-    assert_eq!(events(&place.open().await, "shared").await, ["question", "answer"].repeat(60));
+    assert_eq!(events(&scratch.open().await, "shared").await, ["question", "answer"].repeat(60));
 }
 
-#[tokio::test]
-async fn a_killed_process_loses_nothing_acknowledged_and_blocks_no_one() {
-    let place = Place::new();
-    let mut child = spawn_child(&place, usize::MAX);
+async fn a_killed_process_loses_nothing_acknowledged_and_blocks_no_one(scratch: &Scratch) {
+    let mut child = spawn_child(scratch, "processes::child", usize::MAX);
     let output = BufReader::new(child.stdout.take().unwrap());
     let mut acknowledged = output.lines().map_while(Result::ok).filter(|line| line.ends_with("stored"));
     assert_eq!(acknowledged.by_ref().take(20).count(), 20);
     child.kill().unwrap();
     child.wait().unwrap();
 
-    let store = place.open().await;
+    let store = scratch.open().await;
     let version = events(&store, "shared").await.len();
     assert!(version >= 2 * (20 + acknowledged.count()) && version.is_multiple_of(2));
     store.append(append("shared", version as u64, &["resumed"])).await.unwrap();
+}
+
+/// Takes a job and never finishes it.
+#[tokio::test]
+#[ignore = "the other tests here run it"]
+async fn stuck_worker() {
+    let Ok(location) = env::var(STORE) else { return };
+    let mut worker = Worker::on(&[&Store::open(&location).await.unwrap()], 1);
+    let _running = worker.starts("abandoned", 1).await;
+    println!("started");
+    std::future::pending().await
+}
+
+async fn a_killed_workers_job_is_taken_over_and_a_live_ones_is_not(scratch: &Scratch) {
+    let (ours, theirs) = (scratch.open().await, scratch.open().await);
+    // Its lease is the older, so without a heartbeat it would be the first to be taken over.
+    enqueue(&theirs, "a", "slow", Due::Now).await;
+    let _running = Worker::on(&[&theirs], 1).starts("slow", 1).await;
+    enqueue(&ours, "b", "abandoned", Due::Now).await;
+    let mut child = spawn_child(scratch, "processes::stuck_worker", 0);
+    let mut output = BufReader::new(child.stdout.take().unwrap()).lines();
+    assert!(output.any(|line| line.unwrap().ends_with("started")));
+    child.kill().unwrap();
+    child.wait().unwrap();
+    Worker::on(&[&ours], 1).starts("abandoned", 2).await;
 }
