@@ -26,6 +26,14 @@ pub struct Interview {
     pub functions: Functions,
 }
 
+impl Decision {
+    /// What a step's conversation came to, if it has ended.
+    pub fn conclude(metadata: playcall_engine::Metadata) -> Option<Self> {
+        let slots = metadata.slots.into_iter().map(|(name, slot)| (name, slot.value)).collect();
+        Some(Decision::Conclude { outcome: metadata.outcome?, slots })
+    }
+}
+
 impl Run {
     /// Stores a decision on [`Request::request`](crate::Request::request). The first one stands: any other
     /// gets an error and changes nothing. [`Run::advance`] then acts on it.

@@ -106,6 +106,14 @@ pub enum Happened<'a> {
     },
 }
 
+impl RunView {
+    /// The request that waits for the conversation with this id.
+    pub fn request_for_conversation(&self, id: &str) -> Option<u64> {
+        let is_it = |request: &&Request| matches!(&request.question, Question::Conversation { session } if session == id);
+        self.waiting.iter().find(is_it).map(|request| request.request)
+    }
+}
+
 impl State {
     pub(crate) fn view(&self, run: &str, playbook: &str) -> RunView {
         let step_view = |(step, name): (&Step, &String)| StepView {

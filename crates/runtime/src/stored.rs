@@ -26,6 +26,16 @@ pub struct Stored {
     pub(crate) vault: Vault,
 }
 
+impl Line {
+    pub fn is_speech(&self) -> bool {
+        matches!(self.role, "caller" | "agent")
+    }
+
+    pub fn is_cut_short(&self) -> bool {
+        self.text.ends_with(CUT_SHORT)
+    }
+}
+
 impl Stored {
     pub async fn load(store: &Store, id: &str) -> Result<Option<Self>, Error> {
         let Some(log) = store.load(Kind::Conversation, id).await? else { return Ok(None) };
@@ -58,7 +68,7 @@ impl Stored {
     /// What was said and heard, with tool results and faults between. A turn that was revised is left out.
     pub fn transcript(&self) -> Vec<Line> {
         let mut lines = Vec::<Line>::new();
-        let is_speech = |line: &&mut Line| ["caller", "agent"].contains(&line.role);
+        let is_speech = |line: &&mut Line| line.is_speech();
         for record in &self.records {
             let (role, text) = match &record.event {
                 Event::Caller { text, .. } => ("caller", text.clone()),

@@ -49,6 +49,15 @@ impl Functions {
         self.0.insert(id.into(), Arc::new(move |call| Box::pin(function(call))));
     }
 
+    /// A flow offers its own tools and does not depend on them, so it can run without those that only a host has.
+    pub fn decline_offered(&mut self, playbook: &playcall_format::Playbook) {
+        for offered in playbook.placements.iter().filter(|placement| placement.kind == "tool") {
+            self.register(offered.id.clone(), |_| async {
+                Err(FunctionError::Failed("only a host program has this function".to_owned()))
+            });
+        }
+    }
+
     pub(crate) fn require(&self, id: &str) -> Result<&Arc<Function>, String> {
         self.0.get(id).ok_or_else(|| {
             format!(

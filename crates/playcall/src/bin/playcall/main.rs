@@ -9,6 +9,8 @@ mod options;
 mod output;
 mod paths;
 mod plays;
+#[cfg(feature = "server")]
+mod serve;
 mod sessions;
 
 use std::process::ExitCode;
@@ -29,6 +31,9 @@ struct Cli {
 enum Command {
     /// Hold a conversation with a playbook
     Chat(chat::Args),
+    /// Serve playbooks and play folders over HTTP and WebSocket
+    #[cfg(feature = "server")]
+    Serve(serve::Args),
     /// Report every problem in a playbook or a play folder
     Check(check::Args),
     /// Run a play folder to its result
@@ -66,6 +71,8 @@ fn main() -> ExitCode {
         Command::Draw(args) | Command::Flow(Spelling::Draw(args)) => draw::run(&args),
         Command::Paths(args) => paths::run(&args),
         Command::Chat(args) | Command::Flow(Spelling::Chat(args)) => block_on(chat::run(args)),
+        #[cfg(feature = "server")]
+        Command::Serve(args) => serve::run(args),
         Command::Run(args) => block_on(plays::run(args)),
         Command::Runs(args) => block_on(plays::runs::run(args)),
         Command::Skill(args) => plays::skill::run(args),

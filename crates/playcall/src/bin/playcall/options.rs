@@ -88,6 +88,11 @@ fn show(bar: &ProgressBar, Loading { doing, done, total }: Loading) {
 }
 
 impl StoreOptions {
+    #[cfg(feature = "server")]
+    pub(crate) fn is_postgres(&self) -> bool {
+        self.store.as_ref().is_some_and(|location| location.contains("://"))
+    }
+
     pub(crate) async fn open(&self) -> Result<Store, Failure> {
         let given = self.store.clone().filter(|location| !location.is_empty());
         let location = given.or_else(|| Some(Store::default_path()?.display().to_string()));

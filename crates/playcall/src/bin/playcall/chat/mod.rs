@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 use playcall::plays::Runner;
-use playcall::{Agent, FunctionError, Functions, Playbook, Reach, SessionOptions, Setup};
+use playcall::{Agent, Functions, Playbook, Reach, SessionOptions, Setup};
 
 use crate::failure::Failure;
 use crate::options::{ModeOption, ModelOptions, StoreOptions, loading_bar};
@@ -70,12 +70,7 @@ pub(crate) async fn run(args: Args) -> Result<(), Failure> {
         (Runner::new(store.clone(), reach.clone(), loading_bar()), Functions::default());
     let directory = named.and_then(Path::parent).unwrap_or(Path::new(""));
     runner.serve_play_tools(&playbook, directory, &args.models.choice().into(), &mut functions)?;
-    // A flow offers its own tools and does not depend on them, so it runs without those that only a host has.
-    for offered in playbook.placements.iter().filter(|placement| placement.kind == "tool") {
-        functions.register(offered.id.clone(), |_| async {
-            Err(FunctionError::Failed("only a host program has this function".to_owned()))
-        });
-    }
+    functions.decline_offered(&playbook);
     let agent = Agent::new(
         &name,
         playbook,

@@ -37,8 +37,5 @@ pub(super) async fn hold(desk: &mut Desk, run: &Run, request: u64) -> Result<Opt
     session.close().await;
     agent.close().await;
     desk.runner.idle().await;
-    Ok(ended?.and_then(|metadata| {
-        let slots = metadata.slots.into_iter().map(|(name, slot)| (name, slot.value)).collect();
-        Some(Decision::Conclude { outcome: metadata.outcome?, slots })
-    }))
+    Ok(ended?.and_then(Decision::conclude))
 }

@@ -1,0 +1,147 @@
+//! Starting, reading and removing conversations.
+
+use std::time::Duration;
+
+use axum::Json;
+use axum::extract::{Path, State};
+use axum::http::StatusCode;
+use jiff::Timestamp;
+use playcall_engine::{Metadata, Record};
+use playcall_runtime::{Inbound, Line, new_id};
+use playcall_store::{Append, Header, Kind, Summary, VaultChange};
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+use utoipa::ToSchema;
+use utoipa_axum::routes;
+
+use super::turns::Acknowledged;
+use super::{Listed, LogEntry, Routes};
+use crate::access::{Access, Operator};
+use crate::extract::{Body, Params, Shared};
+use crate::jobs;
+use crate::live::{Handover, Held, Reply, Snapshot, Target, release_everywhere};
+use crate::problem::{Answer, Problem};
+
+pub(super) fn routes() -> Routes {
+    Routes::new()
+        .routes(routes!(start_conversation, list_conversations))
+        .routes(routes!(show_conversation, delete_conversation))
+        .routes(routes!(conversation_log))
+        .routes(routes!(handover))
+        .routes(routes!(reset))
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct NewConversation {
+    playbook: String,
+    /// The host's own id, such as a call's. The default is random.
+    id: Option<String>,
+    /// Values that are already known.
+    #[serde(default)]
+    #[schema(value_type = Object)]
+    slots: Map<String, Value>,
+    /// What the agent should know of earlier calls.
+    memory: Option<String>,
+    /// Gets the outcome when the conversation ends.
+    webhook: Option<String>,
+}
+
+#[derive(Serialize, ToSchema)]
+struct Conversation {
+    id: String,
+    playbook: String,
+    #[schema(value_type = Object)]
+    metadata: Option<Metadata>,
+    #[schema(value_type = Vec<Object>)]
+    transcript: Vec<Line>,
+}
+
+/// Start a conversation, with what is already known
+#[utoipa::path(post, path = "/v1/conversations", request_body = NewConversation, responses((status = 201, body = Conversation)))]
+async fn start_conversation(
+    State(node): Shared,
+    access: Access,
+    Body(new): Body<NewConversation>,
+) -> Answer<(StatusCode, Json<Conversation>)> {
+    let NewConversation { playbook, id, slots, memory, webhook } = new;
+    let target = Target::named(&node, &access, &playbook, id.as_deref()).await?;
+    let id = target.id.clone();
+    webhook.iter().try_for_each(|url| jobs::check_webhook(&node.config, url))?;
+    let reply = Reply::to(&node, target, Inbound::Context { slots, memory }.into())?;
+    let metadata = reply.whole().await.map_err(Problem::blaming_the_request)?.metadata;
+    if webhook.is_some() {
+        jobs::report_outcome(&node, &id, webhook).await?;
+    }
+    Ok((StatusCode::CREATED, Json(Conversation { id, playbook, metadata, transcript: Vec::new() })))
+}
+
+/// List conversations, newest first
+#[utoipa::path(get, path = "/v1/conversations", params(Listed), responses((status = 200, body = Vec<LogEntry>)))]
+async fn list_conversations(
+    State(node): Shared,
+    _: Operator,
+    Params(listed): Params<Listed>,
+) -> Answer<Json<Vec<LogEntry>>> {
+    super::list(&node, Kind::Conversation, listed).await
+}
+
+/// Show where a conversation stands, and its transcript
+#[utoipa::path(get, path = "/v1/conversations/{id}", params(("id" = String, Path)), responses((status = 200, body = Conversation)))]
+async fn show_conversation(State(node): Shared, access: Access, Path(id): Path<String>) -> Answer<Json<Conversation>> {
+    let Snapshot { stored, metadata } = Snapshot::read(&node, &access, &id).await?;
+    let mut transcript = stored.transcript();
+    // Tool errors and faults can name the operator's hosts.
+    transcript.retain(|line| matches!(access, Access::Operator) || line.is_speech());
+    Ok(Json(Conversation { id, playbook: stored.name, metadata: Some(metadata), transcript }))
+}
+
+/// Export a conversation's log
+#[utoipa::path(get, path = "/v1/conversations/{id}/log", params(("id" = String, Path)), responses((status = 200, body = Vec<Object>)))]
+async fn conversation_log(State(node): Shared, _: Operator, Path(id): Path<String>) -> Answer<Json<Vec<Record>>> {
+    Ok(Json(Snapshot::read(&node, &Access::Operator, &id).await?.stored.records))
+}
+
+/// Sum a conversation up for a person who takes it over
+#[utoipa::path(get, path = "/v1/conversations/{id}/handover", params(("id" = String, Path)), responses((status = 200, body = Handover)))]
+async fn handover(State(node): Shared, access: Access, Path(id): Path<String>) -> Answer<Json<Handover>> {
+    Ok(Json(Snapshot::read(&node, &access, &id).await?.handover(&node, &id).await))
+}
+
+/// Delete a conversation for good
+#[utoipa::path(delete, path = "/v1/conversations/{id}", params(("id" = String, Path)), responses((status = 204)))]
+async fn delete_conversation(State(node): Shared, _: Operator, Path(id): Path<String>) -> Answer<StatusCode> {
+    release_everywhere(&node, &id).await;
+    let existed = node.store.delete(Kind::Conversation, &id).await?;
+    existed.then_some(StatusCode::NO_CONTENT).ok_or_else(|| Problem::not_found("conversation", &id))
+}
+
+/// Start afresh under the same id
+///
+/// The conversation so far ends as `abandoned`, and is kept under its id with a random suffix.
+#[utoipa::path(post, path = "/v1/conversations/{id}/reset", params(("id" = String, Path)), responses((status = 200, body = Acknowledged)))]
+async fn reset(State(node): Shared, access: Access, Path(id): Path<String>) -> Answer<Json<Acknowledged>> {
+    let target = Target::at(&node, &access, &id).await?;
+    // A task, so that a client that goes away cannot leave it half done.
+    let resetting = tokio::spawn(async move {
+        let _claim = Held::for_caller(&node, target, Duration::ZERO).await?.abandon().await;
+        let Some(Snapshot { stored, metadata }) = Snapshot::load(&node, &id).await? else { return Ok(()) };
+        let kept = format!("{}~{}", &id[..id.floor_char_boundary(170)], new_id());
+        let events = stored.records.iter().map(serde_json::to_string).collect::<Result<_, _>>();
+        let copy = Append {
+            kind: Kind::Conversation,
+            id: kept.as_str().into(),
+            header: Some(Header { name: stored.name, source: stored.source.into() }),
+            after: 0,
+            events: events.map_err(Problem::fault)?,
+            at: Timestamp::now(),
+            summary: Summary { status: "ended".to_owned(), position: metadata.checkpoint, outcome: metadata.outcome },
+            vault: VaultChange::Keep,
+        };
+        node.store.append(copy).await?;
+        node.store.delete(Kind::Conversation, &id).await?;
+        Answer::Ok(jobs::report_to_operator(&node, &kept).await?)
+    });
+    resetting.await.map_err(Problem::fault)??;
+    Ok(Json(Acknowledged::OK))
+}

@@ -1,0 +1,181 @@
+//! What is served: the last good version of each file.
+
+use std::collections::{BTreeMap, HashMap};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, RwLock};
+use std::time::{Duration, SystemTime};
+
+use playcall_format::plays::Plays;
+use playcall_format::{LoadError, Playbook};
+use playcall_plays::{Interview, Start};
+use playcall_runtime::{Agent, Error, Loading, ModelChoice, Models, Setup};
+use playcall_tools::Functions;
+
+use crate::node::{Node, unpoisoned};
+
+/// Joins a playbook's name to a host's id, so no name may hold it.
+pub(crate) const SEPARATOR: char = ':';
+const POLL: Duration = Duration::from_millis(500);
+const FOLDER_DEPTH: usize = 3;
+
+#[derive(Clone)]
+pub(crate) enum Served {
+    Playbook(Agent),
+    Plays(Box<Start>),
+}
+
+pub(crate) struct Catalog {
+    served: RwLock<BTreeMap<String, (PathBuf, Served)>>,
+    /// The files as they were when last read, whether or not they loaded.
+    seen: RwLock<HashMap<PathBuf, Stamps>>,
+    /// Shared between playbooks, so that the embedded model is loaded once.
+    models: tokio::sync::Mutex<HashMap<String, Models>>,
+    on_loading: Arc<dyn Fn(Loading) + Send + Sync>,
+}
+
+type Stamps = BTreeMap<PathBuf, (Option<SystemTime>, u64)>;
+
+impl Catalog {
+    pub(crate) fn new(on_loading: Arc<dyn Fn(Loading) + Send + Sync>) -> Self {
+        Catalog { served: Default::default(), seen: Default::default(), models: Default::default(), on_loading }
+    }
+
+    pub(crate) fn get(&self, name: &str) -> Option<Served> {
+        unpoisoned(self.served.read()).get(name).map(|(_, served)| served.clone())
+    }
+
+    pub(crate) fn all(&self) -> Vec<(String, Served)> {
+        unpoisoned(self.served.read()).iter().map(|(name, (_, served))| (name.clone(), served.clone())).collect()
+    }
+
+    pub(crate) async fn close(&self) {
+        for (_, served) in self.all() {
+            if let Served::Playbook(agent) = served {
+                agent.close().await;
+            }
+        }
+    }
+
+    async fn models(&self, choice: &ModelChoice, playbook: &Playbook) -> Result<Models, Error> {
+        let (key, mut known) = (format!("{choice:?} {:?}", playbook.llm), self.models.lock().await);
+        if let Some(models) = known.get(&key) {
+            return Ok(models.clone());
+        }
+        let on_loading = self.on_loading.clone();
+        let models = Models::connect(choice, playbook, move |loading| on_loading(loading)).await?;
+        known.insert(key, models.clone());
+        Ok(models)
+    }
+}
+
+/// Reads every file for the first time. Any that fails stops the start.
+pub(crate) async fn load(node: &Node) -> Result<(), Error> {
+    for path in changed(node).await {
+        read(node, &path).await?;
+    }
+    Ok(())
+}
+
+/// Reads files again as they change.
+pub(crate) async fn watch(node: Arc<Node>) {
+    loop {
+        tokio::time::sleep(POLL).await;
+        for path in changed(&node).await {
+            if let Err(error) = read(&node, &path).await {
+                node.metrics.refused("reload");
+                eprintln!("warning: {} did not load, so its last good version stays:\n{error}", path.display());
+            }
+        }
+    }
+}
+
+async fn changed(node: &Node) -> Vec<PathBuf> {
+    let paths = node.config.paths.clone();
+    let scan = move || {
+        let stamped = |path: PathBuf| (stamps(&path, FOLDER_DEPTH), path);
+        paths.iter().flat_map(|path| servable(path)).map(stamped).collect::<Vec<_>>()
+    };
+    let found = tokio::task::spawn_blocking(scan).await.unwrap_or_default();
+    let mut seen = unpoisoned(node.catalog.seen.write());
+    let is_news = |(stamps, path): &(Stamps, PathBuf)| {
+        seen.insert(path.clone(), stamps.clone()).as_ref() != Some(stamps)
+    };
+    found.into_iter().filter(is_news).map(|(_, path)| path).collect()
+}
+
+/// `path` itself, or what is in it if it is a folder that is not a play folder.
+fn servable(path: &Path) -> Vec<PathBuf> {
+    let is_plays = |path: &Path| path.join("plays").is_dir();
+    if !path.is_dir() || is_plays(path) {
+        return vec![path.to_owned()];
+    }
+    let is_playbook = |path: &Path| path.extension().is_some_and(|end| end == "yaml" || end == "yml" || end == "json");
+    children(path).into_iter().filter(|child| is_plays(child) || is_playbook(child)).collect()
+}
+
+fn children(folder: &Path) -> Vec<PathBuf> {
+    let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
+    let shown = entries.filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
+    let mut paths: Vec<_> = shown.map(|entry| entry.path()).collect();
+    paths.sort();
+    paths
+}
+
+fn stamps(path: &Path, depth: usize) -> Stamps {
+    match path.metadata() {
+        Ok(file) if file.is_file() => [(path.to_owned(), (file.modified().ok(), file.len()))].into(),
+        Ok(_) if depth > 0 => children(path).iter().flat_map(|child| stamps(child, depth - 1)).collect(),
+        _ => Stamps::new(),
+    }
+}
+
+async fn read(node: &Node, path: &Path) -> Result<(), Error> {
+    let routing = node.config.models.clone().into();
+    let (name, served, about) = if path.is_dir() {
+        let start = Start { routing, ..Start::new(path, parse(path, Plays::load).await?) };
+        (start.name.clone(), Served::Plays(Box::new(start)), "a play folder".to_owned())
+    } else {
+        let name = path.file_stem().unwrap_or_default().display().to_string();
+        let (playbook, mut functions) = (parse(path, Playbook::load).await?, Functions::default());
+        node.runner.serve_play_tools(&playbook, &path.with_file_name(""), &routing, &mut functions)?;
+        let models = node.catalog.models(&node.config.models, &playbook).await?;
+        let about = format!("on {}", models.describe());
+        (name.clone(), Served::Playbook(agent(node, &name, playbook, models, functions).await?), about)
+    };
+    let mut all = unpoisoned(node.catalog.served.write());
+    if let Some((other, _)) = all.get(&name).filter(|(other, _)| other != path && other.exists()) {
+        let (path, other) = (path.display(), other.display());
+        return Err(Error::Usage(format!("{path} and {other} are both named `{name}`: rename one")));
+    }
+    if name.contains(SEPARATOR) {
+        return Err(Error::Usage(format!("a playbook's name cannot hold `{SEPARATOR}`: rename `{name}`")));
+    }
+    all.insert(name.clone(), (path.to_owned(), served));
+    eprintln!("serving {name}, {about}");
+    Ok(())
+}
+
+/// Off the threads that carry calls: a large file takes a while.
+async fn parse<T: Send + 'static>(path: &Path, load: fn(PathBuf) -> Result<T, LoadError>) -> Result<T, Error> {
+    let path = path.to_owned();
+    let loaded = tokio::task::spawn_blocking(move || load(path)).await;
+    loaded.map_err(|error| Error::Setup(error.to_string()))?.map_err(|error| Error::Usage(error.to_string()))
+}
+
+/// The agent for a play's conversation step.
+pub(crate) async fn interviewer(node: &Node, interview: Interview) -> Result<Agent, Error> {
+    let models = node.catalog.models(&interview.models, &interview.playbook).await?;
+    agent(node, &interview.name, interview.playbook, models, interview.functions).await
+}
+
+async fn agent(
+    node: &Node,
+    name: &str,
+    playbook: Playbook,
+    models: Models,
+    mut functions: Functions,
+) -> Result<Agent, Error> {
+    functions.decline_offered(&playbook);
+    let (reach, mode) = (node.config.reach.clone(), node.config.mode);
+    Agent::new(name, playbook, Setup { functions, reach, mode, ..Setup::new(models, node.store.clone()) }).await
+}

@@ -1,0 +1,116 @@
+//! Twilio's ConversationRelay.
+
+use std::time::Duration;
+
+use axum::extract::ws::{Message, WebSocket};
+use axum::extract::{Path, State, WebSocketUpgrade};
+use axum::http::{HeaderMap, Uri};
+use axum::response::Response;
+use base64::prelude::{BASE64_STANDARD, Engine};
+use playcall_runtime::{Inbound, Outbound};
+use ring::hmac;
+use serde_json::{Value, json};
+
+use super::context_from;
+use super::socket::{self, Dialect, Quiet, Translation};
+use crate::Config;
+use crate::access::Access;
+use crate::extract::{Params, Shared, header};
+use crate::live::{Held, Target};
+use crate::problem::{Answer, Problem};
+
+const SETUP_TIMEOUT: Duration = Duration::from_secs(10);
+const MOST_DIGITS: usize = 64;
+
+/// Twilio's ConversationRelay socket
+#[utoipa::path(get, path = "/v1/twilio/{name}", params(("name" = String, Path), Quiet), responses((status = 101)))]
+pub(super) async fn twilio_socket(
+    State(node): Shared,
+    access: Access,
+    Path(name): Path<String>,
+    Params(quiet): Params<Quiet>,
+    uri: Uri,
+    headers: HeaderMap,
+    upgrade: WebSocketUpgrade,
+) -> Answer<Response> {
+    check_signature(&node.config, &uri, &headers)?;
+    if !access.covers(&name) || node.catalog.get(&name).is_none() {
+        return Err(Problem::not_found("playbook", &name));
+    }
+    let (silence_after, serving) = (quiet.period(&node)?, node.clone());
+    socket::upgrade(&node, upgrade, move |mut socket| async move {
+        let Some(mut setup) = read_setup(&mut socket).await else { return };
+        let id = setup["customParameters"]["session"].as_str().or(setup["callSid"].as_str());
+        let Ok(target) = Target::named(&serving, &access, &name, id).await else { return };
+        let twilio = Twilio { parameters: setup["customParameters"].take(), ..Twilio::default() };
+        socket::converse(serving, socket, target, silence_after, twilio).await;
+    })
+}
+
+fn check_signature(config: &Config, uri: &Uri, headers: &HeaderMap) -> Answer<()> {
+    let token = config.twilio_token.as_ref();
+    let token = token.ok_or_else(|| Problem::forbidden("start the server with TWILIO_AUTH_TOKEN to take Twilio's calls"))?;
+    let public = config.public_url.as_deref().and_then(|url| url.split_once("://"));
+    let host = public.map(|(_, host)| host.trim_end_matches('/')).or(header(headers, "host")).unwrap_or_default();
+    let url = format!("wss://{host}{}", uri.path_and_query().map_or("", |path| path.as_str()));
+    let signature = header(headers, "x-twilio-signature").and_then(|text| BASE64_STANDARD.decode(text).ok());
+    let key = hmac::Key::new(hmac::HMAC_SHA1_FOR_LEGACY_USE_ONLY, token.as_bytes());
+    hmac::verify(&key, url.as_bytes(), &signature.unwrap_or_default())
+        .map_err(|_| Problem::forbidden("X-Twilio-Signature does not match: check TWILIO_AUTH_TOKEN and --public-url"))
+}
+
+async fn read_setup(socket: &mut WebSocket) -> Option<Value> {
+    let Message::Text(frame) = tokio::time::timeout(SETUP_TIMEOUT, socket.recv()).await.ok()??.ok()? else {
+        return None;
+    };
+    serde_json::from_str::<Value>(&frame).ok().filter(|frame| frame["type"] == "setup")
+}
+
+#[derive(Default)]
+struct Twilio {
+    parameters: Value,
+    conversation: String,
+    /// Keys pressed so far. `#` sends them as a turn.
+    digits: String,
+}
+
+impl Dialect for Twilio {
+    fn begin(&mut self, held: &Held, out: &mut Translation) {
+        let playbook = held.target().agent.playbook();
+        self.conversation.clone_from(&held.target().id);
+        let context = context_from(&self.parameters.take(), playbook).filter(|_| held.is_new());
+        context.into_iter().for_each(|context| out.for_agent(context));
+        if playbook.speaks_first() || !held.is_new() {
+            out.for_agent(Inbound::Start);
+        }
+    }
+
+    fn read(&mut self, frame: &str, _: &Held, out: &mut Translation) {
+        let Ok(frame) = serde_json::from_str::<Value>(frame) else { return };
+        let text = |field: &str| frame[field].as_str().unwrap_or_default().to_owned();
+        match frame["type"].as_str().unwrap_or_default() {
+            "prompt" if frame["last"] == false => out.for_agent(Inbound::Partial { text: text("voicePrompt") }),
+            "prompt" => {
+                let language = frame["lang"].as_str().map(str::to_owned);
+                out.for_agent(Inbound::UserText { text: text("voicePrompt"), language, turn: None });
+            }
+            "interrupt" => out.for_agent(Inbound::Heard { text: text("utteranceUntilInterrupt") }),
+            "dtmf" if frame["digit"] == "#" => out.for_agent(Inbound::user_text(std::mem::take(&mut self.digits))),
+            "dtmf" if self.digits.len() < MOST_DIGITS => {
+                self.digits.extend(text("digit").chars().next());
+                // No words yet, but the caller is not silent.
+                out.for_agent(Inbound::Partial { text: String::new() });
+            }
+            _ => {}
+        }
+    }
+
+    fn write(&mut self, message: Outbound, out: &mut Translation) {
+        let Outbound::AgentChunk { text, done, metadata, .. } = message else { return };
+        out.for_host(json!({"type": "text", "token": text, "last": done}));
+        if let Some(metadata) = metadata.filter(|metadata| metadata.ended || metadata.handover) {
+            let data = json!({"conversation": self.conversation, "outcome": metadata.outcome, "handover": metadata.handover});
+            out.for_host(json!({"type": "end", "handoffData": data.to_string()}));
+        }
+    }
+}

@@ -1,0 +1,124 @@
+//! From the ids in a request to a conversation and its agent.
+//!
+//! A conversation that the server starts is stored as `PLAYBOOK:ID`, and a play's conversation step as
+//! `RUN-STAGE`. What a key may not reach looks the same as what is not there.
+
+use playcall_engine::Metadata;
+use playcall_plays::Run;
+use playcall_runtime::{Agent, Error, Line, Stored, new_id};
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use crate::access::Access;
+use crate::catalog::{self, SEPARATOR, Served};
+use crate::node::Node;
+use crate::problem::{Answer, Problem};
+
+const MOST_ID_BYTES: usize = 200;
+
+#[derive(Clone)]
+pub(crate) struct Target {
+    /// As it is stored.
+    pub id: String,
+    pub agent: Agent,
+    /// A play's note for the agent, if this is its step.
+    pub brief: Option<String>,
+}
+
+/// A stored conversation, and where it stands.
+pub(crate) struct Snapshot {
+    pub stored: Stored,
+    pub metadata: Metadata,
+}
+
+/// What a person needs to take a conversation over.
+#[derive(Serialize, ToSchema)]
+pub(crate) struct Handover {
+    /// Null if the model failed: the transcript does not wait for it.
+    summary: Option<String>,
+    #[schema(value_type = Vec<Object>)]
+    transcript: Vec<Line>,
+}
+
+impl Target {
+    /// The conversation that a host knows as `id`, or a new one.
+    pub(crate) async fn named(node: &Node, access: &Access, name: &str, id: Option<&str>) -> Answer<Self> {
+        match node.catalog.get(name).filter(|_| access.covers(name)) {
+            None => Err(Problem::not_found("playbook", name)),
+            Some(Served::Playbook(agent)) => {
+                let id = format!("{name}{SEPARATOR}{}", id.map_or_else(new_id, str::to_owned));
+                if id.len() > MOST_ID_BYTES || id.ends_with(SEPARATOR) || id.contains(char::is_control) {
+                    return Err(Problem::invalid(format!(
+                        "a conversation's id is printable, and at most {MOST_ID_BYTES} bytes with its playbook's name"
+                    )));
+                }
+                Ok(Target { id, agent, brief: None })
+            }
+            Some(Served::Plays(_)) => {
+                let id = id.unwrap_or_default();
+                let run = run_of(node, id).await?.filter(|run| run.view().playbook == name);
+                Self::step(node, &run.ok_or_else(|| Problem::not_found("conversation step", id))?, id).await
+            }
+        }
+    }
+
+    /// The conversation that is, or would be, stored as `id`.
+    pub(crate) async fn at(node: &Node, access: &Access, id: &str) -> Answer<Self> {
+        if let Some((name, rest)) = id.split_once(SEPARATOR)
+            && let Some(Served::Playbook(_)) = node.catalog.get(name)
+        {
+            return Self::named(node, access, name, Some(rest)).await;
+        }
+        if let Some(run) = run_of(node, id).await?.filter(|run| access.covers(&run.view().playbook)) {
+            return Self::step(node, &run, id).await;
+        }
+        let name = Snapshot::read(node, access, id).await?.stored.name;
+        match node.catalog.get(&name) {
+            Some(Served::Playbook(agent)) => Ok(Target { id: id.to_owned(), agent, brief: None }),
+            _ => Err(Problem::not_found("playbook", &name)),
+        }
+    }
+
+    async fn step(node: &Node, run: &Run, id: &str) -> Answer<Self> {
+        let request = run.view().request_for_conversation(id);
+        let request = request.ok_or_else(|| Problem::conflict("the run is not waiting for this conversation"))?;
+        let interview = run.interview(request)?;
+        let brief = Some(interview.brief.clone());
+        Ok(Target { id: id.to_owned(), agent: catalog::interviewer(node, interview).await?, brief })
+    }
+}
+
+async fn run_of(node: &Node, conversation: &str) -> Result<Option<Run>, Error> {
+    let Some((run, _)) = conversation.rsplit_once('-') else { return Ok(None) };
+    node.run(run).await
+}
+
+impl Snapshot {
+    pub(crate) async fn load(node: &Node, id: &str) -> Result<Option<Self>, Error> {
+        if id.contains(char::is_control) {
+            return Ok(None);
+        }
+        let Some(stored) = Stored::load(&node.store, id).await? else { return Ok(None) };
+        let fold = |playbook: &_| stored.state(playbook).map(|state| state.metadata(playbook));
+        let metadata = match node.catalog.get(&stored.name) {
+            Some(Served::Playbook(agent)) if agent.playbook().public_source == stored.source => {
+                fold(agent.playbook())?
+            }
+            _ => fold(&stored.playbook()?)?,
+        };
+        Ok(Some(Snapshot { stored, metadata }))
+    }
+
+    pub(crate) async fn read(node: &Node, access: &Access, id: &str) -> Answer<Self> {
+        let found = Self::load(node, id).await?.filter(|found| access.covers(&found.stored.name));
+        found.ok_or_else(|| Problem::not_found("conversation", id))
+    }
+
+    pub(crate) async fn handover(&self, node: &Node, id: &str) -> Handover {
+        let summary = match Target::at(node, &Access::Operator, id).await {
+            Ok(target) => target.agent.summarise(&self.stored).await.map_err(Problem::from).ok(),
+            Err(_) => None,
+        };
+        Handover { summary, transcript: self.stored.transcript().into_iter().filter(Line::is_speech).collect() }
+    }
+}
