@@ -37,7 +37,12 @@ type Stamps = BTreeMap<PathBuf, (Option<SystemTime>, u64)>;
 
 impl Catalog {
     pub(crate) fn new(on_loading: Arc<dyn Fn(Loading) + Send + Sync>) -> Self {
-        Catalog { served: Default::default(), seen: Default::default(), models: Default::default(), on_loading }
+        Catalog {
+            served: Default::default(),
+            seen: Default::default(),
+            models: Default::default(),
+            on_loading,
+        }
     }
 
     pub(crate) fn get(&self, name: &str) -> Option<Served> {
@@ -45,7 +50,10 @@ impl Catalog {
     }
 
     pub(crate) fn all(&self) -> Vec<(String, Served)> {
-        unpoisoned(self.served.read()).iter().map(|(name, (_, served))| (name.clone(), served.clone())).collect()
+        unpoisoned(self.served.read())
+            .iter()
+            .map(|(name, (_, served))| (name.clone(), served.clone()))
+            .collect()
     }
 
     pub(crate) async fn close(&self) {
@@ -83,7 +91,10 @@ pub(crate) async fn watch(node: Arc<Node>) {
         for path in changed(&node).await {
             if let Err(error) = read(&node, &path).await {
                 node.metrics.refused("reload");
-                eprintln!("warning: {} did not load, so its last good version stays:\n{error}", path.display());
+                eprintln!(
+                    "warning: {} did not load, so its last good version stays:\n{error}",
+                    path.display()
+                );
             }
         }
     }
@@ -109,7 +120,8 @@ fn servable(path: &Path) -> Vec<PathBuf> {
     if !path.is_dir() || is_plays(path) {
         return vec![path.to_owned()];
     }
-    let is_playbook = |path: &Path| path.extension().is_some_and(|end| end == "yaml" || end == "yml" || end == "json");
+    let is_playbook =
+        |path: &Path| path.extension().is_some_and(|end| end == "yaml" || end == "yml" || end == "json");
     children(path).into_iter().filter(|child| is_plays(child) || is_playbook(child)).collect()
 }
 
@@ -156,7 +168,10 @@ async fn read(node: &Node, path: &Path) -> Result<(), Error> {
 }
 
 /// Off the threads that carry calls: a large file takes a while.
-async fn parse<T: Send + 'static>(path: &Path, load: fn(PathBuf) -> Result<T, LoadError>) -> Result<T, Error> {
+async fn parse<T: Send + 'static>(
+    path: &Path,
+    load: fn(PathBuf) -> Result<T, LoadError>,
+) -> Result<T, Error> {
     let path = path.to_owned();
     let loaded = tokio::task::spawn_blocking(move || load(path)).await;
     loaded.map_err(|error| Error::Setup(error.to_string()))?.map_err(|error| Error::Usage(error.to_string()))
@@ -177,5 +192,6 @@ async fn agent(
 ) -> Result<Agent, Error> {
     functions.decline_offered(&playbook);
     let (reach, mode) = (node.config.reach.clone(), node.config.mode);
-    Agent::new(name, playbook, Setup { functions, reach, mode, ..Setup::new(models, node.store.clone()) }).await
+    Agent::new(name, playbook, Setup { functions, reach, mode, ..Setup::new(models, node.store.clone()) })
+        .await
 }

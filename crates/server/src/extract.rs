@@ -31,7 +31,10 @@ impl<T: DeserializeOwned, S: Sync> FromRequest<S> for Body<T> {
             .await
             .map_err(|_| Problem::new(StatusCode::REQUEST_TIMEOUT, "the body did not arrive within 30 s"))?
             .map_err(|_| {
-                Problem::new(StatusCode::PAYLOAD_TOO_LARGE, "the body is cut short, or over the limit of 2 MiB")
+                Problem::new(
+                    StatusCode::PAYLOAD_TOO_LARGE,
+                    "the body is cut short, or over the limit of 2 MiB",
+                )
             })?;
         serde_json::from_slice(if bytes.is_empty() { b"{}" } else { &bytes })
             .map(Body)
@@ -43,7 +46,8 @@ impl<T: DeserializeOwned, S: Sync> FromRequestParts<S> for Params<T> {
     type Rejection = Problem;
 
     async fn from_request_parts(parts: &mut Parts, _: &S) -> Answer<Self> {
-        let Query(params) = Query::try_from_uri(&parts.uri).map_err(|error| Problem::invalid(error.body_text()))?;
+        let Query(params) =
+            Query::try_from_uri(&parts.uri).map_err(|error| Problem::invalid(error.body_text()))?;
         Ok(Params(params))
     }
 }

@@ -78,7 +78,9 @@ impl IntoResponse for Problem {
     fn into_response(self) -> Response {
         let advice = match self.status {
             StatusCode::UNAUTHORIZED => Some((header::WWW_AUTHENTICATE, "Bearer")),
-            StatusCode::TOO_MANY_REQUESTS | StatusCode::SERVICE_UNAVAILABLE => Some((header::RETRY_AFTER, "1")),
+            StatusCode::TOO_MANY_REQUESTS | StatusCode::SERVICE_UNAVAILABLE => {
+                Some((header::RETRY_AFTER, "1"))
+            }
             // OpenAI's SDKs would send it again.
             StatusCode::CONFLICT => Some((header::HeaderName::from_static("x-should-retry"), "false")),
             _ => None,

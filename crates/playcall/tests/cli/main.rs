@@ -7,4 +7,6 @@ mod flows;
 mod harness;
 mod payments;
 mod plays;
+#[cfg(feature = "server")]
+mod serve;
 mod sessions;

@@ -88,7 +88,11 @@ async fn list_conversations(
 
 /// Show where a conversation stands, and its transcript
 #[utoipa::path(get, path = "/v1/conversations/{id}", params(("id" = String, Path)), responses((status = 200, body = Conversation)))]
-async fn show_conversation(State(node): Shared, access: Access, Path(id): Path<String>) -> Answer<Json<Conversation>> {
+async fn show_conversation(
+    State(node): Shared,
+    access: Access,
+    Path(id): Path<String>,
+) -> Answer<Json<Conversation>> {
     let Snapshot { stored, metadata } = Snapshot::read(&node, &access, &id).await?;
     let mut transcript = stored.transcript();
     // Tool errors and faults can name the operator's hosts.
@@ -98,7 +102,11 @@ async fn show_conversation(State(node): Shared, access: Access, Path(id): Path<S
 
 /// Export a conversation's log
 #[utoipa::path(get, path = "/v1/conversations/{id}/log", params(("id" = String, Path)), responses((status = 200, body = Vec<Object>)))]
-async fn conversation_log(State(node): Shared, _: Operator, Path(id): Path<String>) -> Answer<Json<Vec<Record>>> {
+async fn conversation_log(
+    State(node): Shared,
+    _: Operator,
+    Path(id): Path<String>,
+) -> Answer<Json<Vec<Record>>> {
     Ok(Json(Snapshot::read(&node, &Access::Operator, &id).await?.stored.records))
 }
 
@@ -135,7 +143,11 @@ async fn reset(State(node): Shared, access: Access, Path(id): Path<String>) -> A
             after: 0,
             events: events.map_err(Problem::fault)?,
             at: Timestamp::now(),
-            summary: Summary { status: "ended".to_owned(), position: metadata.checkpoint, outcome: metadata.outcome },
+            summary: Summary {
+                status: "ended".to_owned(),
+                position: metadata.checkpoint,
+                outcome: metadata.outcome,
+            },
             vault: VaultChange::Keep,
         };
         node.store.append(copy).await?;

@@ -46,14 +46,17 @@ pub(crate) fn router(node: &Arc<Node>) -> Router {
         .merge(runs::routes())
         .merge(hosts::routes());
     let (guarded, paths) = guarded.split_for_parts();
-    let (open, mut document) = Routes::with_openapi(Document::openapi()).routes(routes!(health)).split_for_parts();
+    let (open, mut document) =
+        Routes::with_openapi(Document::openapi()).routes(routes!(health)).split_for_parts();
     document.merge(paths);
     let bearer = SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer));
     document.components.get_or_insert_default().add_security_scheme("key", bearer);
 
     let origins = node.config.origins.clone();
     let cors = CorsLayer::new()
-        .allow_origin(AllowOrigin::predicate(move |origin, _| origins.iter().any(|allowed| origin == allowed)))
+        .allow_origin(AllowOrigin::predicate(move |origin, _| {
+            origins.iter().any(|allowed| origin == allowed)
+        }))
         .allow_methods(AllowMethods::mirror_request())
         .allow_headers(AllowHeaders::mirror_request());
     guarded
@@ -88,7 +91,9 @@ async fn health(State(node): Shared) -> Answer<Json<Health>> {
 /// Prometheus metrics
 #[utoipa::path(get, path = "/metrics", responses((status = 200, body = String)))]
 async fn metrics(State(node): Shared, _: Operator) -> Answer<String> {
-    node.metrics.render(&node).map_err(|error| Problem::new(StatusCode::INTERNAL_SERVER_ERROR, error.to_string()))
+    node.metrics
+        .render(&node)
+        .map_err(|error| Problem::new(StatusCode::INTERNAL_SERVER_ERROR, error.to_string()))
 }
 
 #[derive(Serialize, ToSchema)]
@@ -121,7 +126,12 @@ struct Listed {
 
 impl From<Listed> for Filter {
     fn from(Listed { playbook, status, limit, before }: Listed) -> Self {
-        Filter { limit: limit.unwrap_or(Filter::default().limit).min(MOST_LISTED), name: playbook, status, before }
+        Filter {
+            limit: limit.unwrap_or(Filter::default().limit).min(MOST_LISTED),
+            name: playbook,
+            status,
+            before,
+        }
     }
 }
 

@@ -42,13 +42,19 @@ struct NewRun {
 
 /// Start a run
 #[utoipa::path(post, path = "/v1/runs", request_body = NewRun, responses((status = 202, body = Object)))]
-async fn start_run(State(node): Shared, _: Operator, Body(new): Body<NewRun>) -> Answer<(StatusCode, Json<RunView>)> {
+async fn start_run(
+    State(node): Shared,
+    _: Operator,
+    Body(new): Body<NewRun>,
+) -> Answer<(StatusCode, Json<RunView>)> {
     let Some(Served::Plays(start)) = node.catalog.get(&new.playbook) else {
         return Err(Problem::not_found("play folder", &new.playbook));
     };
     let id = new.id.unwrap_or_else(new_id);
     if !is_run_id(&id) {
-        return Err(Problem::invalid(format!("a run's id is 1 to {MOST_ID_BYTES} letters, digits, `-` and `_`")));
+        return Err(Problem::invalid(format!(
+            "a run's id is 1 to {MOST_ID_BYTES} letters, digits, `-` and `_`"
+        )));
     }
     let starting = async {
         let run = node.runner.start(Start { inputs: new.inputs, id: Some(id.clone()), ..*start }).await?;
@@ -69,7 +75,11 @@ fn is_run_id(id: &str) -> bool {
 
 /// List runs, newest first
 #[utoipa::path(get, path = "/v1/runs", params(Listed), responses((status = 200, body = Vec<LogEntry>)))]
-async fn list_runs(State(node): Shared, _: Operator, Params(listed): Params<Listed>) -> Answer<Json<Vec<LogEntry>>> {
+async fn list_runs(
+    State(node): Shared,
+    _: Operator,
+    Params(listed): Params<Listed>,
+) -> Answer<Json<Vec<LogEntry>>> {
     super::list(&node, Kind::Run, listed).await
 }
 
@@ -100,13 +110,18 @@ async fn decide(
     Body(Decided { request, decision, by }): Body<Decided>,
 ) -> Answer<(StatusCode, Json<RunView>)> {
     let mut run = open(&node, &id).await?;
-    jobs::advance_after(&node, &id, async { run.decide(request, decision, by).await.map_err(too_late) }).await?;
+    jobs::advance_after(&node, &id, async { run.decide(request, decision, by).await.map_err(too_late) })
+        .await?;
     Ok((StatusCode::ACCEPTED, Json(run.view())))
 }
 
 /// Try a failed run again, or take over one whose process has died
 #[utoipa::path(post, path = "/v1/runs/{id}/resume", params(("id" = String, Path)), responses((status = 202, body = Object)))]
-async fn resume_run(State(node): Shared, _: Operator, Path(id): Path<String>) -> Answer<(StatusCode, Json<RunView>)> {
+async fn resume_run(
+    State(node): Shared,
+    _: Operator,
+    Path(id): Path<String>,
+) -> Answer<(StatusCode, Json<RunView>)> {
     let view = open(&node, &id).await?.view();
     jobs::resume(&node, &id).await?;
     Ok((StatusCode::ACCEPTED, Json(view)))

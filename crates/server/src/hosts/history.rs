@@ -35,7 +35,11 @@ impl History {
         let mark = lengths.fold(if callers.is_empty() { heard.len() } else { 0 }, |mark, length| {
             (mark * 131 + length) % 1_000_003
         });
-        History { latest, heard: (!heard.is_empty()).then_some(heard), position: format!("{}-{mark}", callers.len()) }
+        History {
+            latest,
+            heard: (!heard.is_empty()).then_some(heard),
+            position: format!("{}-{mark}", callers.len()),
+        }
     }
 
     pub(super) fn into_turn(self, settle: Duration) -> Ask {
@@ -46,7 +50,8 @@ impl History {
 
 /// Splits off what one side said at the end, joined.
 fn split_last_run(utterances: &[Utterance], by_caller: bool) -> (&[Utterance], String) {
-    let start = utterances.iter().rposition(|utterance| utterance.by_caller != by_caller).map_or(0, |at| at + 1);
+    let start =
+        utterances.iter().rposition(|utterance| utterance.by_caller != by_caller).map_or(0, |at| at + 1);
     let (earlier, run) = utterances.split_at(start);
     (earlier, run.iter().map(|utterance| utterance.text.trim()).collect::<Vec<_>>().join(" "))
 }

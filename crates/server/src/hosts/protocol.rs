@@ -63,8 +63,9 @@ fn connect(
 ) -> Answer<Response> {
     let (silence_after, id) = (quiet.period(&node)?, target.id.parse().ok());
     let serving = node.clone();
-    let mut response =
-        socket::upgrade(&node, upgrade, move |socket| socket::converse(serving, socket, target, silence_after, protocol))?;
+    let mut response = socket::upgrade(&node, upgrade, move |socket| {
+        socket::converse(serving, socket, target, silence_after, protocol)
+    })?;
     id.into_iter().for_each(|id| drop(response.headers_mut().insert(CONVERSATION_HEADER, id)));
     Ok(response)
 }

@@ -26,7 +26,9 @@ pub(super) async fn retell_socket(
     let target = Target::named(&node, &access, &name, Some(&call)).await?;
     let (retell, serving) = (Retell { settle: node.config.settle, ..Retell::default() }, node.clone());
     // Retell times silences itself, and asks for a reminder.
-    socket::upgrade(&node, upgrade, move |socket| socket::converse(serving, socket, target, Duration::ZERO, retell))
+    socket::upgrade(&node, upgrade, move |socket| {
+        socket::converse(serving, socket, target, Duration::ZERO, retell)
+    })
 }
 
 #[derive(Default)]
@@ -43,7 +45,9 @@ struct Retell {
 
 impl Dialect for Retell {
     fn begin(&mut self, held: &Held, out: &mut Translation) {
-        out.for_host(json!({"response_type": "config", "config": {"auto_reconnect": true, "call_details": true}}));
+        out.for_host(
+            json!({"response_type": "config", "config": {"auto_reconnect": true, "call_details": true}}),
+        );
         if held.is_new() && held.target().agent.playbook().speaks_first() {
             (self.response_id, self.open_turns) = (Some(0), 1);
             out.for_agent(Inbound::Start);
@@ -54,16 +58,20 @@ impl Dialect for Retell {
 
     fn read(&mut self, frame: &str, held: &Held, out: &mut Translation) {
         let Ok(frame) = serde_json::from_str::<Value>(frame) else { return };
-        let history = History::read(frame["transcript"].as_array().into_iter().flatten().map(|line| Utterance {
-            by_caller: line["role"] == "user",
-            text: line["content"].as_str().unwrap_or_default().to_owned(),
-        }));
+        let history =
+            History::read(frame["transcript"].as_array().into_iter().flatten().map(|line| Utterance {
+                by_caller: line["role"] == "user",
+                text: line["content"].as_str().unwrap_or_default().to_owned(),
+            }));
         match frame["interaction_type"].as_str().unwrap_or_default() {
-            "ping_pong" => out.for_host(json!({"response_type": "ping_pong", "timestamp": frame["timestamp"]})),
+            "ping_pong" => {
+                out.for_host(json!({"response_type": "ping_pong", "timestamp": frame["timestamp"]}))
+            }
             "call_details" => {
                 let variables = &frame["call"]["retell_llm_dynamic_variables"];
                 self.transfer_number = variables["transfer_number"].as_str().map(str::to_owned);
-                let context = context_from(variables, held.target().agent.playbook()).filter(|_| held.is_new());
+                let context =
+                    context_from(variables, held.target().agent.playbook()).filter(|_| held.is_new());
                 context.into_iter().for_each(|context| out.for_agent(context));
             }
             "update_only" if !history.latest.is_empty() && frame["turntaking"] != "agent_turn" => {

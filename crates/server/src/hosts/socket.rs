@@ -71,7 +71,8 @@ where
 {
     // The connection's own permit ends with the upgrade.
     let permit = node.connections.clone().try_acquire_owned();
-    let permit = permit.map_err(|_| Problem::unavailable("the server is at its limit of connections (--max-connections)"))?;
+    let permit = permit
+        .map_err(|_| Problem::unavailable("the server is at its limit of connections (--max-connections)"))?;
     let upgrade = upgrade
         .read_buffer_size(READ_BUFFER)
         .max_message_size(Inbound::MAX_BYTES)
@@ -130,7 +131,12 @@ enum Ending {
     Stopped(Stop),
 }
 
-async fn relay(socket: &mut WebSocket, held: &mut Held, dialect: &mut impl Dialect, mut out: Translation) -> Ending {
+async fn relay(
+    socket: &mut WebSocket,
+    held: &mut Held,
+    dialect: &mut impl Dialect,
+    mut out: Translation,
+) -> Ending {
     // What follows a `reset` is for the next conversation, so it stays unread until then.
     let mut is_resetting = false;
     loop {

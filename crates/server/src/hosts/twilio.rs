@@ -49,14 +49,18 @@ pub(super) async fn twilio_socket(
 
 fn check_signature(config: &Config, uri: &Uri, headers: &HeaderMap) -> Answer<()> {
     let token = config.twilio_token.as_ref();
-    let token = token.ok_or_else(|| Problem::forbidden("start the server with TWILIO_AUTH_TOKEN to take Twilio's calls"))?;
+    let token = token.ok_or_else(|| {
+        Problem::forbidden("start the server with TWILIO_AUTH_TOKEN to take Twilio's calls")
+    })?;
     let public = config.public_url.as_deref().and_then(|url| url.split_once("://"));
-    let host = public.map(|(_, host)| host.trim_end_matches('/')).or(header(headers, "host")).unwrap_or_default();
+    let host =
+        public.map(|(_, host)| host.trim_end_matches('/')).or(header(headers, "host")).unwrap_or_default();
     let url = format!("wss://{host}{}", uri.path_and_query().map_or("", |path| path.as_str()));
     let signature = header(headers, "x-twilio-signature").and_then(|text| BASE64_STANDARD.decode(text).ok());
     let key = hmac::Key::new(hmac::HMAC_SHA1_FOR_LEGACY_USE_ONLY, token.as_bytes());
-    hmac::verify(&key, url.as_bytes(), &signature.unwrap_or_default())
-        .map_err(|_| Problem::forbidden("X-Twilio-Signature does not match: check TWILIO_AUTH_TOKEN and --public-url"))
+    hmac::verify(&key, url.as_bytes(), &signature.unwrap_or_default()).map_err(|_| {
+        Problem::forbidden("X-Twilio-Signature does not match: check TWILIO_AUTH_TOKEN and --public-url")
+    })
 }
 
 async fn read_setup(socket: &mut WebSocket) -> Option<Value> {
@@ -89,13 +93,17 @@ impl Dialect for Twilio {
         let Ok(frame) = serde_json::from_str::<Value>(frame) else { return };
         let text = |field: &str| frame[field].as_str().unwrap_or_default().to_owned();
         match frame["type"].as_str().unwrap_or_default() {
-            "prompt" if frame["last"] == false => out.for_agent(Inbound::Partial { text: text("voicePrompt") }),
+            "prompt" if frame["last"] == false => {
+                out.for_agent(Inbound::Partial { text: text("voicePrompt") })
+            }
             "prompt" => {
                 let language = frame["lang"].as_str().map(str::to_owned);
                 out.for_agent(Inbound::UserText { text: text("voicePrompt"), language, turn: None });
             }
             "interrupt" => out.for_agent(Inbound::Heard { text: text("utteranceUntilInterrupt") }),
-            "dtmf" if frame["digit"] == "#" => out.for_agent(Inbound::user_text(std::mem::take(&mut self.digits))),
+            "dtmf" if frame["digit"] == "#" => {
+                out.for_agent(Inbound::user_text(std::mem::take(&mut self.digits)))
+            }
             "dtmf" if self.digits.len() < MOST_DIGITS => {
                 self.digits.extend(text("digit").chars().next());
                 // No words yet, but the caller is not silent.

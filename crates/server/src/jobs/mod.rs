@@ -20,6 +20,7 @@ use crate::telemetry::Span;
 /// For each queue, on each node.
 const AT_ONCE: usize = 32;
 const LONGEST_PAUSE: Duration = Duration::from_secs(3600);
+const RESTART_PAUSE: Duration = Duration::from_secs(5);
 const SWEEP_EVERY: Duration = Duration::from_secs(600);
 
 /// Works until the server stops, and the jobs in hand are done.
@@ -51,7 +52,12 @@ where
             handled
         }
     };
-    _ = node.store.work(queue, AT_ONCE, node.stopping(), attempt).await;
+    while let Err(error) = node.store.work(queue, AT_ONCE, node.stopping(), attempt.clone()).await {
+        eprintln!("error: the {queue} queue stopped, and will start again: {error}");
+        if tokio::time::timeout(RESTART_PAUSE, node.stopping()).await.is_ok() {
+            return;
+        }
+    }
 }
 
 /// 1 s after the first attempt, and twice as long after each that follows.

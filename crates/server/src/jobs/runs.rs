@@ -20,7 +20,11 @@ const RESUME: &str = "resume";
 const BACKSTOP: Duration = Duration::from_secs(90);
 
 /// Makes a change that gives the run work to do, and has some node do it, even if this one dies in between.
-pub(crate) async fn advance_after<T>(node: &Node, id: &str, change: impl Future<Output = Answer<T>>) -> Answer<T> {
+pub(crate) async fn advance_after<T>(
+    node: &Node,
+    id: &str,
+    change: impl Future<Output = Answer<T>>,
+) -> Answer<T> {
     let now = Timestamp::now();
     enqueue(node, QUEUE, id, "", Due::At(now.checked_add(BACKSTOP).unwrap_or(now))).await?;
     let changed = change.await;

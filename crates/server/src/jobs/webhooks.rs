@@ -36,7 +36,9 @@ struct Delivery {
 pub(crate) fn check_webhook(config: &Config, url: &str) -> Answer<()> {
     let is_web = |uri: Uri| matches!(uri.scheme_str(), Some("http" | "https"));
     if url.len() > MOST_URL_BYTES || !url.parse().is_ok_and(is_web) {
-        return Err(Problem::invalid(format!("a webhook is an http(s) address of up to {MOST_URL_BYTES} bytes")));
+        return Err(Problem::invalid(format!(
+            "a webhook is an http(s) address of up to {MOST_URL_BYTES} bytes"
+        )));
     }
     let unsigned = || Problem::invalid("webhooks are signed: start the server with PLAYCALL_WEBHOOK_SECRET");
     config.webhook_secret.as_ref().map(drop).ok_or_else(unsigned)
@@ -59,7 +61,8 @@ pub(crate) async fn report_handover(node: &Node, id: &str, version: u64) -> Resu
     if node.config.webhook.is_none() {
         return Ok(());
     }
-    schedule(node, Delivery { conversation: id.to_owned(), url: None, handover: Some(version) }, Due::Now).await
+    schedule(node, Delivery { conversation: id.to_owned(), url: None, handover: Some(version) }, Due::Now)
+        .await
 }
 
 async fn schedule(node: &Node, delivery: Delivery, due: Due) -> Result<(), Error> {
@@ -72,14 +75,16 @@ fn short_digest(text: &str) -> String {
 }
 
 pub(super) async fn deliver(node: Arc<Node>, job: Job, attempt: u32) -> Answer<Handled> {
-    let Delivery { conversation, url, handover } = serde_json::from_str(&job.payload).map_err(Problem::fault)?;
+    let Delivery { conversation, url, handover } =
+        serde_json::from_str(&job.payload).map_err(Problem::fault)?;
     let authored_host = url.is_none();
     let found = Snapshot::load(&node, &conversation).await?;
     let (Some(url), Some(found)) = (url.or_else(|| node.config.webhook.clone()), found) else {
         return Ok(Handled::Done);
     };
     let secret = node.config.webhook_secret.as_deref();
-    let secret = secret.ok_or_else(|| Problem::fault("a webhook waits for PLAYCALL_WEBHOOK_SECRET to be set"))?;
+    let secret =
+        secret.ok_or_else(|| Problem::fault("a webhook waits for PLAYCALL_WEBHOOK_SECRET to be set"))?;
     let Snapshot { stored, metadata } = &found;
     let mut body = json!({
         "type": if handover.is_some() { "conversation.handover" } else { "conversation.ended" },
@@ -97,14 +102,16 @@ pub(super) async fn deliver(node: Arc<Node>, job: Job, attempt: u32) -> Answer<H
     let id = short_digest(&format!("{} {:?}", job.key, stored.records.first().map(|record| record.at)));
     let (id, timestamp) = (format!("msg_{id}"), Timestamp::now().as_second().to_string());
     let signature = sign(secret, &format!("{id}.{timestamp}.{body}"));
-    let headers = [("webhook-id", id.clone()), ("webhook-timestamp", timestamp), ("webhook-signature", signature)];
+    let headers =
+        [("webhook-id", id.clone()), ("webhook-timestamp", timestamp), ("webhook-signature", signature)];
     let headers = headers.map(|(name, value)| (name.to_owned(), value)).into();
     let call = ToolCall { tool: 0, key: Some(id), url, authored_host, headers, body: Some(body) };
     let result = node.http.call("POST", call, true, TIMEOUT, MOST_REPLY_BYTES).await;
     if result.outcome == Outcome::Ok {
         return Ok(Handled::Done);
     }
-    let (why, is_last) = (result.error.unwrap_or_default(), attempt >= MOST_ATTEMPTS || result.status == Some(410));
+    let (why, is_last) =
+        (result.error.unwrap_or_default(), attempt >= MOST_ATTEMPTS || result.status == Some(410));
     let next = if is_last { "it is given up" } else { "it will be sent again" };
     eprintln!("warning: the webhook for {conversation} was not taken, and {next}: {why}");
     Ok(if is_last { Handled::Done } else { Handled::RetryIn(super::pause(attempt)) })

@@ -109,7 +109,7 @@ pub(crate) async fn ask_anywhere(node: &Arc<Node>, target: Target, message: Inbo
     }
     let mut signals = node.store.signals();
     let mail = serde_json::to_string(&message).map_err(Problem::fault)?;
-    let posted = node.store.post(Kind::Conversation, id, mail).await?;
+    let posted = node.store.post(Kind::Conversation, id, &mail).await?;
     announce(node, id, News::Mail).await;
     let answer = hear(node, &mut signals, id, ANSWER_TIMEOUT, |news| match news {
         News::Answered { number, error } if number == posted => Some(error),
@@ -135,7 +135,8 @@ pub(super) async fn collect_mail(node: &Node, id: &str) -> Vec<(u64, Inbound)> {
 }
 
 pub(super) async fn answer_mail(node: &Node, id: &str, number: u64, answer: Outbound) {
-    let error = if let Outbound::Error { message, .. } = answer { Some(format!("{message:.500}")) } else { None };
+    let error =
+        if let Outbound::Error { message, .. } = answer { Some(format!("{message:.500}")) } else { None };
     announce(node, id, News::Answered { number, error }).await;
 }
 
@@ -148,13 +149,14 @@ pub(crate) async fn release_everywhere(node: &Node, id: &str) {
 async fn is_held_elsewhere(node: &Node, id: &str, by_caller: bool) -> bool {
     let mut signals = node.store.signals();
     announce(node, id, News::WhoHolds).await;
-    let counts = |news| matches!(news, News::Holding { has_caller } if has_caller || !by_caller).then_some(());
+    let counts =
+        |news| matches!(news, News::Holding { has_caller } if has_caller || !by_caller).then_some(());
     hear(node, &mut signals, id, ROLL_CALL, counts).await.is_some()
 }
 
 async fn announce(node: &Node, id: &str, news: News) {
     if let Ok(notice) = serde_json::to_string(&Notice { from: node.name.clone(), id: id.to_owned(), news }) {
-        _ = node.store.signal(TOPIC, &notice).await;
+        node.store.signal(TOPIC, &notice).await;
     }
 }
 
@@ -180,7 +182,7 @@ async fn hear<T>(
 async fn next_notice(node: &Node, signals: &mut Receiver<Signal>) -> Option<Notice> {
     loop {
         match signals.recv().await {
-            Ok(signal) if &*signal.topic == TOPIC => match serde_json::from_str::<Notice>(&signal.payload) {
+            Ok(signal) if signal.topic == TOPIC => match serde_json::from_str::<Notice>(&signal.payload) {
                 Ok(notice) if notice.from != node.name => return Some(notice),
                 _ => {}
             },

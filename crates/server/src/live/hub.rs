@@ -81,7 +81,9 @@ impl Claim {
         }
         if entries.len() >= node.config.max_connections {
             node.metrics.refused("conversations");
-            return Err(Problem::unavailable("the server is at its limit of conversations (--max-connections)"));
+            return Err(Problem::unavailable(
+                "the server is at its limit of conversations (--max-connections)",
+            ));
         }
         let (sender, commands) = mpsc::channel(MOST_WAITING);
         entries.insert(id.to_owned(), Entry { commands: sender.clone(), has_caller, is_open: false });

@@ -81,7 +81,8 @@ impl Target {
 
     async fn step(node: &Node, run: &Run, id: &str) -> Answer<Self> {
         let request = run.view().request_for_conversation(id);
-        let request = request.ok_or_else(|| Problem::conflict("the run is not waiting for this conversation"))?;
+        let request =
+            request.ok_or_else(|| Problem::conflict("the run is not waiting for this conversation"))?;
         let interview = run.interview(request)?;
         let brief = Some(interview.brief.clone());
         Ok(Target { id: id.to_owned(), agent: catalog::interviewer(node, interview).await?, brief })
@@ -119,6 +120,9 @@ impl Snapshot {
             Ok(target) => target.agent.summarise(&self.stored).await.map_err(Problem::from).ok(),
             Err(_) => None,
         };
-        Handover { summary, transcript: self.stored.transcript().into_iter().filter(Line::is_speech).collect() }
+        Handover {
+            summary,
+            transcript: self.stored.transcript().into_iter().filter(Line::is_speech).collect(),
+        }
     }
 }

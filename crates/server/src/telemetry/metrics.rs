@@ -25,7 +25,8 @@ impl Metrics {
         let counters = |name: &str, help: &str, labels: &[&str]| {
             added(&registry, IntCounterVec::new(Opts::new(name, help), labels))
         };
-        let timer = |name: &str, help: &str| added(&registry, Histogram::with_opts(HistogramOpts::new(name, help)));
+        let timer =
+            |name: &str, help: &str| added(&registry, Histogram::with_opts(HistogramOpts::new(name, help)));
         let gauge = |name: &str, help: &str| added(&registry, IntGauge::new(name, help));
         let counter = |name: &str, help: &str| added(&registry, IntCounter::new(name, help));
         Ok(Metrics {
@@ -51,7 +52,9 @@ impl Metrics {
         self.conversations.set(node.hub.len() as i64);
         self.connections.set((node.config.max_connections - node.connections.available_permits()) as i64);
         let counts = node.store.counts();
-        for (counter, total) in [(&self.transactions, counts.transactions), (&self.statements, counts.statements)] {
+        for (counter, total) in
+            [(&self.transactions, counts.transactions), (&self.statements, counts.statements)]
+        {
             counter.inc_by(total.saturating_sub(counter.get()));
         }
         TextEncoder::new().encode_to_string(&self.registry.gather())

@@ -38,7 +38,8 @@ impl Parent {
     pub(crate) fn of(headers: &HeaderMap) -> Option<Box<Self>> {
         let mut fields = header(headers, "traceparent")?.split('-').skip(1);
         let mut hex = |length| {
-            let is_hex = |field: &&str| field.len() == length && field.bytes().all(|byte| byte.is_ascii_hexdigit());
+            let is_hex =
+                |field: &&str| field.len() == length && field.bytes().all(|byte| byte.is_ascii_hexdigit());
             fields.next().filter(is_hex).map(str::to_owned)
         };
         Some(Box::new(Parent { trace: hex(32)?, span: hex(16)? }))
@@ -63,8 +64,9 @@ impl Tracer {
     pub(crate) fn end(&self, span: Span, attributes: &[(&str, &str)]) {
         let Some(waiting) = &self.0 else { return };
         let random = || format!("{:.16}", new_id());
-        let Parent { trace, span: parent } =
-            span.parent.map_or_else(|| Parent { trace: random() + &random(), span: String::new() }, |parent| *parent);
+        let Parent { trace, span: parent } = span
+            .parent
+            .map_or_else(|| Parent { trace: random() + &random(), span: String::new() }, |parent| *parent);
         let span = json!({
             "traceId": trace, "spanId": random(), "parentSpanId": parent, "name": span.name, "kind": 2,
             "startTimeUnixNano": span.began.as_nanosecond().to_string(),

@@ -65,7 +65,9 @@ pub(crate) fn run(args: Args) -> Result<(), Failure> {
 
 async fn serve(args: Args) -> Result<(), Failure> {
     if args.retention.is_some_and(|retention| retention.is_zero()) {
-        return Err(Failure::invalid("a retention of 0 would delete calls under way; leave it out to keep everything"));
+        return Err(Failure::invalid(
+            "a retention of 0 would delete calls under way; leave it out to keep everything",
+        ));
     }
     // Each connection is a file, and the usual soft limit is 1,024.
     _ = rlimit::increase_nofile_limit(u64::MAX);
@@ -113,9 +115,14 @@ fn keys(operator: &str) -> Result<Keys, Failure> {
     let mut keys = Keys::default();
     keys.add_operator(operator);
     for entry in setting("PLAYCALL_CALLER_KEYS").unwrap_or_default().split_whitespace() {
-        let scoped = entry.split_once('=').filter(|(playbooks, key)| !playbooks.is_empty() && !key.is_empty());
-        if !scoped.is_some_and(|(playbooks, key)| keys.add_caller(key, playbooks.split(',').map(str::to_owned).collect())) {
-            return Err(Failure::invalid("each of PLAYCALL_CALLER_KEYS is PLAYBOOK[,PLAYBOOK]=KEY, with a key of its own"));
+        let scoped =
+            entry.split_once('=').filter(|(playbooks, key)| !playbooks.is_empty() && !key.is_empty());
+        if !scoped.is_some_and(|(playbooks, key)| {
+            keys.add_caller(key, playbooks.split(',').map(str::to_owned).collect())
+        }) {
+            return Err(Failure::invalid(
+                "each of PLAYCALL_CALLER_KEYS is PLAYBOOK[,PLAYBOOK]=KEY, with a key of its own",
+            ));
         }
     }
     Ok(keys)
@@ -123,14 +130,23 @@ fn keys(operator: &str) -> Result<Keys, Failure> {
 
 /// From OpenTelemetry's standard variables.
 fn traces() -> Option<Traces> {
-    let base = || Some(format!("{}/v1/traces", setting("OTEL_EXPORTER_OTLP_ENDPOINT")?.trim_end_matches('/')));
+    let base =
+        || Some(format!("{}/v1/traces", setting("OTEL_EXPORTER_OTLP_ENDPOINT")?.trim_end_matches('/')));
     let url = setting("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT").or_else(base)?;
     let header = |pair: &str| {
         let (name, value) = pair.split_once('=')?;
-        Some((name.trim().to_owned(), percent_encoding::percent_decode_str(value).decode_utf8_lossy().into_owned()))
+        Some((
+            name.trim().to_owned(),
+            percent_encoding::percent_decode_str(value).decode_utf8_lossy().into_owned(),
+        ))
     };
-    let headers = setting("OTEL_EXPORTER_OTLP_HEADERS").unwrap_or_default().split(',').filter_map(header).collect();
-    Some(Traces { url, headers, service: setting("OTEL_SERVICE_NAME").unwrap_or_else(|| "playcall".to_owned()) })
+    let headers =
+        setting("OTEL_EXPORTER_OTLP_HEADERS").unwrap_or_default().split(',').filter_map(header).collect();
+    Some(Traces {
+        url,
+        headers,
+        service: setting("OTEL_SERVICE_NAME").unwrap_or_else(|| "playcall".to_owned()),
+    })
 }
 
 #[cfg(unix)]
@@ -152,7 +168,10 @@ fn stop_signal() -> std::io::Result<impl Future<Output = ()>> {
 }
 
 fn address(text: &str) -> Result<SocketAddr, &'static str> {
-    text.to_socket_addrs().ok().and_then(|mut found| found.next()).ok_or("give HOST:PORT, such as 0.0.0.0:8080")
+    text.to_socket_addrs()
+        .ok()
+        .and_then(|mut found| found.next())
+        .ok_or("give HOST:PORT, such as 0.0.0.0:8080")
 }
 
 fn duration(text: &str) -> Result<Duration, &'static str> {

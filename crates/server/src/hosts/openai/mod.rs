@@ -31,7 +31,8 @@ const TRANSCRIPTION_SLACK: usize = 3;
 /// List playbooks as models
 #[utoipa::path(get, path = "/v1/models", responses((status = 200, body = Object)))]
 pub(super) async fn models(State(node): Shared, access: Access) -> Json<Value> {
-    let is_listed = |(name, served): &(String, Served)| matches!(served, Served::Playbook(_)) && access.covers(name);
+    let is_listed =
+        |(name, served): &(String, Served)| matches!(served, Served::Playbook(_)) && access.covers(name);
     let model = |(name, _)| json!({"id": name, "object": "model", "created": 0, "owned_by": "playcall"});
     let models: Vec<_> = node.catalog.all().into_iter().filter(is_listed).map(model).collect();
     Json(json!({"object": "list", "data": models}))
@@ -47,11 +48,15 @@ pub(super) async fn chat_completions(
 ) -> Answer<Response> {
     let (host, is_streamed) = (request.host(&headers), request.stream == Some(true));
     if host == Host::Pipecat && !is_streamed {
-        return Err(Problem::invalid("Pipecat's out-of-band inference is no caller's turn: give it a real model"));
+        return Err(Problem::invalid(
+            "Pipecat's out-of-band inference is no caller's turn: give it a real model",
+        ));
     }
     let target = Target::named(&node, &access, request.playbook(), Some(request.session(&headers)?)).await?;
     let source = match plan(&node, &target, &request, host).await? {
-        Plan::Ask(ask) => Source::Live(Box::new(Reply::to(&node, target, Ask { parent: Parent::of(&headers), ..ask })?)),
+        Plan::Ask(ask) => {
+            Source::Live(Box::new(Reply::to(&node, target, Ask { parent: Parent::of(&headers), ..ask })?))
+        }
         Plan::Repeat(whole) => Source::Ready(whole),
     };
     let writer = Writer::new(request, host);
@@ -79,9 +84,10 @@ async fn plan(node: &Arc<Node>, target: &Target, request: &Completion, host: Hos
         let lines = found.as_ref().map(|found| found.stored.transcript()).unwrap_or_default();
         if history.latest.is_empty() {
             return Ok(match &lines[..] {
-                [greeting] if greeting.role == "agent" && !greeting.is_cut_short() => {
-                    Plan::Repeat(Whole { text: greeting.text.clone(), metadata: found.map(|found| found.metadata) })
-                }
+                [greeting] if greeting.role == "agent" && !greeting.is_cut_short() => Plan::Repeat(Whole {
+                    text: greeting.text.clone(),
+                    metadata: found.map(|found| found.metadata),
+                }),
                 _ => Plan::Ask(Inbound::Start.into()),
             });
         }
@@ -97,7 +103,10 @@ async fn plan(node: &Arc<Node>, target: &Target, request: &Completion, host: Hos
 /// It stands where the last stored turn does only if it repeats or extends that.
 fn bare_position(history: &History, lines: &[Line]) -> String {
     let words = |text: &str| -> Vec<String> {
-        text.split(|letter: char| !letter.is_alphanumeric()).filter(|word| !word.is_empty()).map(str::to_lowercase).collect()
+        text.split(|letter: char| !letter.is_alphanumeric())
+            .filter(|word| !word.is_empty())
+            .map(str::to_lowercase)
+            .collect()
     };
     let turns: Vec<_> = lines.iter().filter(|line| line.role == "caller").collect();
     let extends = turns.last().is_some_and(|last| words(&history.latest).starts_with(&words(&last.text)));

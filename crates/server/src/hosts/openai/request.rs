@@ -90,7 +90,8 @@ impl Completion {
     }
 
     pub(super) fn answers_a_tool(&self) -> bool {
-        let last = self.messages.iter().rfind(|message| message.role != "system" && message.role != "developer");
+        let last =
+            self.messages.iter().rfind(|message| message.role != "system" && message.role != "developer");
         last.is_some_and(|message| message.role == "tool" || message.role == "function")
     }
 
@@ -108,11 +109,14 @@ impl Completion {
         let reason = metadata.outcome.as_deref().unwrap_or("handover");
         let transfer = offered(&TRANSFER_TOOLS).filter(|_| metadata.handover);
         // Where to transfer to cannot be made up: the schema has to name it.
-        let transfer = transfer.filter(|(_, function)| parameters(function).any(|(_, schema)| schema["enum"].is_array()));
+        let transfer = transfer
+            .filter(|(_, function)| parameters(function).any(|(_, schema)| schema["enum"].is_array()));
         let (name, function) = transfer.or(offered(&HANG_UP_TOOLS).filter(|_| metadata.ended))?;
         let required = function["parameters"]["required"].as_array().map_or(&[][..], Vec::as_slice);
         let arguments: Map<_, _> = parameters(function)
-            .filter(|(name, schema)| required.iter().any(|required| required == *name) || schema["enum"].is_array())
+            .filter(|(name, schema)| {
+                required.iter().any(|required| required == *name) || schema["enum"].is_array()
+            })
             .map(|(name, schema)| (name.clone(), argument(name, schema, reason)))
             .collect();
         Some((name, arguments.into()))
@@ -126,7 +130,9 @@ fn livekit_id(headers: &HeaderMap) -> Option<&str> {
 
 fn text_of(content: &Value) -> String {
     match content {
-        Value::Array(parts) => parts.iter().filter_map(|part| part["text"].as_str()).collect::<Vec<_>>().join(" "),
+        Value::Array(parts) => {
+            parts.iter().filter_map(|part| part["text"].as_str()).collect::<Vec<_>>().join(" ")
+        }
         other => other.as_str().unwrap_or_default().to_owned(),
     }
 }

@@ -62,7 +62,9 @@ impl Writer {
     pub(super) async fn stream(mut self, source: Source) -> Answer<Response> {
         let mut first = frame(&self.chunk(json!({"role": "assistant", "content": ""}), None));
         let body = match source {
-            Source::Ready(Whole { text, metadata }) => Body::from(first + &self.content(&text) + &self.ending(metadata)),
+            Source::Ready(Whole { text, metadata }) => {
+                Body::from(first + &self.content(&text) + &self.ending(metadata))
+            }
             Source::Live(mut reply) => {
                 // Before the status is sent, so that a refusal has its own and the client can try again.
                 first += &self.next_frames(&mut reply).await?;
@@ -76,7 +78,8 @@ impl Writer {
                 Body::from_stream(stream::iter([first]).chain(rest).map(Ok::<_, Infallible>))
             }
         };
-        Ok(([(header::CONTENT_TYPE, "text/event-stream"), (header::CACHE_CONTROL, "no-cache")], body).into_response())
+        Ok(([(header::CONTENT_TYPE, "text/event-stream"), (header::CACHE_CONTROL, "no-cache")], body)
+            .into_response())
     }
 
     async fn next_frames(&mut self, reply: &mut Reply) -> Answer<String> {
@@ -118,11 +121,16 @@ impl Writer {
     fn tool_call(&self, metadata: Option<&Metadata>) -> Option<Value> {
         let (name, arguments) = self.request.closing_tool(metadata?)?;
         let function = json!({"name": name, "arguments": arguments.to_string()});
-        Some(json!({"index": 0, "id": format!("call_{}", new_id()), "type": "function", "function": function}))
+        Some(
+            json!({"index": 0, "id": format!("call_{}", new_id()), "type": "function", "function": function}),
+        )
     }
 
     fn chunk(&self, delta: Value, finish_reason: Option<&str>) -> Value {
-        self.envelope("chat.completion.chunk", json!([{"index": 0, "delta": delta, "finish_reason": finish_reason}]))
+        self.envelope(
+            "chat.completion.chunk",
+            json!([{"index": 0, "delta": delta, "finish_reason": finish_reason}]),
+        )
     }
 
     fn envelope(&self, object: &str, choices: Value) -> Value {

@@ -20,12 +20,15 @@ impl Held {
         let node = &self.claim.node;
         let ends_note = match &message {
             Outbound::AgentChunk { done: true, cause: None, metadata, .. } => {
-                let Some(Turn { recipient, span, .. }) = self.turns.pop_front() else { return Flow::Continue };
+                let Some(Turn { recipient, span, .. }) = self.turns.pop_front() else {
+                    return Flow::Continue;
+                };
                 let playbook = self.target.agent.name();
                 let checkpoint = metadata.as_ref().map_or("", |metadata| &metadata.checkpoint);
                 node.metrics.turns.with_label_values(&[playbook]).inc();
                 node.metrics.turn_time.observe(span.seconds());
-                node.tracer.end(span, &[("playcall.playbook", playbook), ("playcall.checkpoint", checkpoint)]);
+                node.tracer
+                    .end(span, &[("playcall.playbook", playbook), ("playcall.checkpoint", checkpoint)]);
                 return self.deliver(&recipient, message).await;
             }
             Outbound::AgentChunk { done: false, .. } => {
@@ -62,7 +65,9 @@ impl Held {
         match recipient {
             Recipient::Caller => return Flow::Tell(message),
             Recipient::Request(answer) => _ = answer.send(message),
-            Recipient::Remote(number) => cluster::answer_mail(&self.claim.node, &self.claim.id, *number, message).await,
+            Recipient::Remote(number) => {
+                cluster::answer_mail(&self.claim.node, &self.claim.id, *number, message).await
+            }
             Recipient::Nobody => {}
         }
         Flow::Continue

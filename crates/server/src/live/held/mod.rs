@@ -87,7 +87,11 @@ pub(crate) enum Stop {
 
 impl Held {
     /// Takes the conversation over, from any node, for a caller who has connected.
-    pub(crate) async fn for_caller(node: &Arc<Node>, target: Target, silence_after: Duration) -> Answer<Self> {
+    pub(crate) async fn for_caller(
+        node: &Arc<Node>,
+        target: Target,
+        silence_after: Duration,
+    ) -> Answer<Self> {
         let claim = Claim::take(node, &target.id, true).await?;
         let silence_after = Some(silence_after).filter(|quiet| !quiet.is_zero());
         Self::open(claim, target, silence_after).await.map_err(|(_, problem)| problem)
@@ -125,7 +129,11 @@ impl Held {
         }
     }
 
-    async fn open(claim: Claim, target: Target, silence_after: Option<Duration>) -> Result<Self, (Claim, Problem)> {
+    async fn open(
+        claim: Claim,
+        target: Target,
+        silence_after: Option<Duration>,
+    ) -> Result<Self, (Claim, Problem)> {
         let opening = async {
             let tail = cluster::take_over(&claim.node, &claim.id, claim.has_caller).await?;
             let options = SessionOptions { id: Some(claim.id.clone()), silence_after, ..Default::default() };
@@ -192,7 +200,9 @@ impl Held {
     pub(crate) async fn handle(&mut self, Happening(occurred): Happening) -> Flow {
         match occurred {
             Occurred::Said(None) => return Flow::Stop(Stop::Draining),
-            Occurred::Said(Some(Outbound::Error { message, fatal: true })) => return self.fail(Problem::fault(message)),
+            Occurred::Said(Some(Outbound::Error { message, fatal: true })) => {
+                return self.fail(Problem::fault(message));
+            }
             Occurred::Said(Some(message)) => return self.route(message).await,
             Occurred::Command(Command::Release) => return Flow::Stop(Stop::TakenOver),
             Occurred::Command(Command::Ask(_, answer)) if !self.rate.allows() => {
@@ -200,12 +210,15 @@ impl Held {
                 _ = answer.send(Outbound::error(Stop::Flooded.reason()));
             }
             // Dropping the request makes it open the conversation afresh.
-            Occurred::Command(Command::Ask(..)) if self.is_stale().await => return Flow::Stop(Stop::TakenOver),
+            Occurred::Command(Command::Ask(..)) if self.is_stale().await => {
+                return Flow::Stop(Stop::TakenOver);
+            }
             Occurred::Command(Command::Ask(ask, answer)) if !answer.is_closed() => {
                 return self.admit(*ask, Recipient::Request(answer)).await;
             }
             Occurred::Command(Command::Ask(..) | Command::Gone) => {
-                if matches!(self.turns.back(), Some(Turn { recipient: Recipient::Request(answer), .. }) if answer.is_closed()) {
+                if matches!(self.turns.back(), Some(Turn { recipient: Recipient::Request(answer), .. }) if answer.is_closed())
+                {
                     self.session.sender().cut().await;
                 }
             }
@@ -251,7 +264,10 @@ impl Held {
                 // The session would ignore it without a word.
                 _ = self.deliver(&recipient, Outbound::AssistAck).await;
             }
-            message @ (Inbound::Partial { .. } | Inbound::Heard { .. } | Inbound::Silence | Inbound::Reset)
+            message @ (Inbound::Partial { .. }
+            | Inbound::Heard { .. }
+            | Inbound::Silence
+            | Inbound::Reset)
                 if matches!(recipient, Recipient::Caller) =>
             {
                 self.session.send(message).await;
@@ -301,7 +317,9 @@ impl Held {
         self.session.close().await;
         // A result may have landed since the last report.
         if !self.is_unused && self.target.agent.playbook().tools.values().any(|tool| tool.ttl.is_some()) {
-            _ = jobs::wake_at(&self.claim.node, &self.claim.id, Timestamp::now()).await.map_err(Problem::from);
+            _ = jobs::wake_at(&self.claim.node, &self.claim.id, Timestamp::now())
+                .await
+                .map_err(Problem::from);
         }
     }
 }

@@ -1,0 +1,47 @@
+use super::node::answer;
+use super::*;
+
+async fn when(node: &Node, status: &str) -> Value {
+    eventually(async || Some(node.get("/v1/runs/job").await).filter(|run| run["status"] == status)).await
+}
+
+#[tokio::test]
+async fn a_run_waits_for_approval_across_a_restart_and_the_first_decision_stands() {
+    let world = World::new().with_notice("gate: human");
+    let node = world.serve(&[]);
+    assert_eq!(answer(node.posting("/v1/runs", &json!({"playbook": "notice"}))).await.0, 400);
+    node.post("/v1/runs", json!({"playbook": "notice", "id": "job", "inputs": {"text": "Open on Sunday"}}))
+        .await;
+    let request = when(&node, "waiting").await["waiting"][0]["request"].take();
+    assert!(world.posts("/send").is_empty());
+    drop(node);
+
+    let node = world.serve(&[]);
+    node.post("/v1/runs/job/decisions", json!({"request": request, "decision": "approve", "by": "Ana"}))
+        .await;
+    let second = node.posting("/v1/runs/job/decisions", &json!({"request": request, "decision": "reject"}));
+    assert_eq!(answer(second).await.0, 409);
+    when(&node, "done").await;
+    let [sent] = &world.posts("/send")[..] else { panic!("one write") };
+    assert_eq!(sent.body["text"], "Open on Sunday");
+    assert_eq!(node.get("/v1/runs").await[0]["id"], "job");
+}
+
+#[tokio::test]
+async fn a_conversation_step_waits_for_its_call() {
+    let world = World::new();
+    world.place.write("served/survey/booking.yaml", BOOKING);
+    world.place.write(
+        "served/survey/plays/play-01-call.md",
+        play("call", "tools: []\nconversation: booking.yaml", "Be brisk."),
+    );
+    let node = world.serve(&[]);
+    node.post("/v1/runs", json!({"playbook": "survey", "id": "job"})).await;
+    let session = when(&node, "waiting").await["waiting"][0]["session"].take();
+    node.say(text(&session), DETAILS).await;
+    let mut socket = node.socket(&format!("/v1/playbooks/survey/ws?session={}", text(&session))).await;
+    assert_eq!(socket.say("yes").await.0, BOOKED);
+    let output = json!({"outcome": "booked", "slots": {"name": "Mira", "day": "Friday"}});
+    assert_eq!(when(&node, "done").await["output"], output);
+    assert!(world.mock.requests().iter().any(|request| request.text.contains("Be brisk.")));
+}
