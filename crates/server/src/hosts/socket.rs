@@ -93,7 +93,7 @@ pub(super) async fn converse(
 ) {
     let (mut was_reset, _delays_stop) = (false, node.draining.subscribe());
     let stop = loop {
-        let name = target.agent.name().to_owned();
+        let name = target.owner.clone();
         // Boxed, as what is needed only now would otherwise take room for as long as the socket is open.
         let mut held = match Box::pin(Held::for_caller(&node, target, silence_after)).await {
             Ok(held) => held,

@@ -78,7 +78,10 @@ pub(super) async fn deliver(node: Arc<Node>, job: Job, attempt: u32) -> Answer<H
     let Delivery { conversation, url, handover } =
         serde_json::from_str(&job.payload).map_err(Problem::fault)?;
     let authored_host = url.is_none();
-    let found = Snapshot::load(&node, &conversation).await?;
+    // After a deletion the id is free, and may be another conversation's by now.
+    let found = Snapshot::load(&node, &conversation)
+        .await?
+        .filter(|found| found.metadata.ended || handover.is_some());
     let (Some(url), Some(found)) = (url.or_else(|| node.config.webhook.clone()), found) else {
         return Ok(Handled::Done);
     };

@@ -20,6 +20,8 @@ const MOST_ID_BYTES: usize = 200;
 pub(crate) struct Target {
     /// As it is stored.
     pub id: String,
+    /// The playbook or play folder that it belongs to, which is what keys name.
+    pub owner: String,
     pub agent: Agent,
     /// A play's note for the agent, if this is its step.
     pub brief: Option<String>,
@@ -52,7 +54,7 @@ impl Target {
                         "a conversation's id is printable, and at most {MOST_ID_BYTES} bytes with its playbook's name"
                     )));
                 }
-                Ok(Target { id, agent, brief: None })
+                Ok(Target { id, owner: name.to_owned(), agent, brief: None })
             }
             Some(Served::Plays(_)) => {
                 let id = id.unwrap_or_default();
@@ -74,7 +76,9 @@ impl Target {
         }
         let name = Snapshot::read(node, access, id).await?.stored.name;
         match node.catalog.get(&name) {
-            Some(Served::Playbook(agent)) => Ok(Target { id: id.to_owned(), agent, brief: None }),
+            Some(Served::Playbook(agent)) => {
+                Ok(Target { id: id.to_owned(), owner: name, agent, brief: None })
+            }
             _ => Err(Problem::not_found("playbook", &name)),
         }
     }
@@ -85,12 +89,14 @@ impl Target {
             request.ok_or_else(|| Problem::conflict("the run is not waiting for this conversation"))?;
         let interview = run.interview(request)?;
         let brief = Some(interview.brief.clone());
-        Ok(Target { id: id.to_owned(), agent: catalog::interviewer(node, interview).await?, brief })
+        let agent = catalog::interviewer(node, interview).await?;
+        Ok(Target { id: id.to_owned(), owner: run.view().playbook, agent, brief })
     }
 }
 
 async fn run_of(node: &Node, conversation: &str) -> Result<Option<Run>, Error> {
-    let Some((run, _)) = conversation.rsplit_once('-') else { return Ok(None) };
+    let step = conversation.rsplit_once('-').filter(|(run, _)| !run.contains(SEPARATOR));
+    let Some((run, _)) = step else { return Ok(None) };
     node.run(run).await
 }
 
@@ -111,7 +117,10 @@ impl Snapshot {
     }
 
     pub(crate) async fn read(node: &Node, access: &Access, id: &str) -> Answer<Self> {
-        let found = Self::load(node, id).await?.filter(|found| access.covers(&found.stored.name));
+        // A step's playbook may have the same name as one that is served by itself.
+        let folder = run_of(node, id).await?.map(|run| run.view().playbook);
+        let is_covered = |found: &Self| access.covers(folder.as_ref().unwrap_or(&found.stored.name));
+        let found = Self::load(node, id).await?.filter(is_covered);
         found.ok_or_else(|| Problem::not_found("conversation", id))
     }
 

@@ -29,7 +29,8 @@ async fn a_run_waits_for_approval_across_a_restart_and_the_first_decision_stands
 
 #[tokio::test]
 async fn a_conversation_step_waits_for_its_call() {
-    let world = World::new();
+    let mut world = World::new();
+    world.place.env.push(("PLAYCALL_CALLER_KEYS", "booking=namesake".to_owned()));
     world.place.write("served/survey/booking.yaml", BOOKING);
     world.place.write(
         "served/survey/plays/play-01-call.md",
@@ -39,6 +40,9 @@ async fn a_conversation_step_waits_for_its_call() {
     node.post("/v1/runs", json!({"playbook": "survey", "id": "job"})).await;
     let session = when(&node, "waiting").await["waiting"][0]["session"].take();
     node.say(text(&session), DETAILS).await;
+    let peek =
+        node.request(reqwest::Method::GET, &format!("/v1/conversations/{}", text(&session)), "namesake");
+    assert_eq!(answer(peek).await.0, 404);
     let mut socket = node.socket(&format!("/v1/playbooks/survey/ws?session={}", text(&session))).await;
     assert_eq!(socket.say("yes").await.0, BOOKED);
     let output = json!({"outcome": "booked", "slots": {"name": "Mira", "day": "Friday"}});

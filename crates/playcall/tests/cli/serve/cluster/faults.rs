@@ -1,98 +1,9 @@
-//! Several nodes on one PostgreSQL.
-
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
-use std::path::PathBuf;
-use std::process::Command;
 
-use futures_util::{StreamExt, stream};
-use playcall_mock::Gate;
 use reqwest::Method;
 
-use super::node::answer;
 use super::*;
-use crate::harness::example;
-
-/// A database of the test's own, which it may restart.
-struct Postgres {
-    folder: tempfile::TempDir,
-    url: String,
-}
-
-impl Postgres {
-    fn start() -> Self {
-        use std::os::unix::fs::PermissionsExt;
-
-        let folder =
-            tempfile::Builder::new().permissions(PermissionsExt::from_mode(0o755)).tempdir().unwrap();
-        let mut postgres = Postgres { folder, url: String::new() };
-        postgres.url = postgres.control("start");
-        postgres
-    }
-
-    fn path(&self) -> PathBuf {
-        self.folder.path().join("postgres")
-    }
-
-    fn control(&self, verb: &str) -> String {
-        let output = Command::new(example("../.ci/postgres")).arg(verb).arg(self.path()).output().unwrap();
-        assert!(output.status.success() || verb == "stop", "{}", String::from_utf8_lossy(&output.stderr));
-        String::from_utf8(output.stdout).unwrap().trim().to_owned()
-    }
-
-    /// The CPU seconds that its processes, live and ended, have used since it last started.
-    fn cpu_seconds(&self) -> f64 {
-        let is_ours =
-            |process: &PathBuf| process.join("cwd").read_link().is_ok_and(|cwd| cwd.starts_with(self.path()));
-        let processes = std::fs::read_dir("/proc").unwrap().flatten().map(|entry| entry.path());
-        let ticks = |stat: String| {
-            stat.split(' ').skip(13).take(4).map(|field| field.parse::<f64>().unwrap()).sum::<f64>()
-        };
-        let stats = processes
-            .filter(is_ours)
-            .filter_map(|process| std::fs::read_to_string(process.join("stat")).ok());
-        stats.map(ticks).sum::<f64>() / 100.0
-    }
-}
-
-impl Drop for Postgres {
-    fn drop(&mut self) {
-        self.control("stop");
-    }
-}
-
-#[tokio::test]
-#[ignore = "needs PostgreSQL's programs"]
-async fn nodes_hand_each_other_turns_events_and_writes() {
-    let (postgres, gate) = (Postgres::start(), Gate::new());
-    let held = Response::json(200, json!({})).held(&gate);
-    let world = World::scripted(move |request| (request.path == "/reserve").then(|| held.clone()));
-    let [one, other] = [(); 2].map(|()| world.serve(&["--store", &postgres.url]));
-
-    let mut caller = one.socket("/v1/playbooks/booking/ws?session=live&silence=0").await;
-    caller.say("hello").await;
-    let taken = other.post("/v1/conversations/booking:live/events", json!({"name": "closing"})).await;
-    assert_eq!(taken["metadata"]["outcome"], "closed");
-    assert_eq!(caller.reply().await.0, "We have just closed.");
-
-    one.say("booking:moving", "hello").await;
-    other.say("booking:moving", DETAILS).await;
-    let yes = |node: &Node| {
-        answer(node.posting("/v1/conversations/booking:moving/turn", &json!({"text": "yes", "turn": "3"})))
-    };
-    let first = tokio::spawn(yes(&one));
-    gate.reached().await;
-    let statements = async || other.metric("playcall_store_statements_total").await;
-    let before = statements().await;
-    let again = tokio::spawn(yes(&other));
-    // By now the other node is watching the log for the write's result.
-    eventually(async || (statements().await > before + 30.0).then_some(())).await;
-    gate.release();
-    for (status, answer) in [first.await.unwrap(), again.await.unwrap()] {
-        assert!(status == 200 && answer["metadata"]["outcome"] == "booked", "{answer}");
-    }
-    assert_eq!(world.posts("/reserve").len(), 1);
-}
 
 /// Three nodes, and a client that goes to the next one whenever it gets no answer.
 struct Fleet<'a> {
@@ -163,7 +74,7 @@ impl Fleet<'_> {
         let request = self.nodes.borrow()[node].request(Method::GET, "/metrics", KEY);
         let page = answer(request).await.1;
         for (total, name) in self.load.borrow_mut()[node].iter_mut().zip(["transactions", "statements"]) {
-            *total += super::node::metric(&page, &format!("playcall_store_{name}_total"));
+            *total += metric(&page, &format!("playcall_store_{name}_total"));
         }
     }
 
@@ -172,10 +83,6 @@ impl Fleet<'_> {
         self.nodes.borrow_mut()[node].child.kill().unwrap();
         self.nodes.borrow_mut()[node] = self.world.serve(&["--store", &self.postgres.url]);
     }
-}
-
-fn size(variable: &str, default: usize) -> usize {
-    std::env::var(variable).map_or(default, |count| count.parse().unwrap())
 }
 
 /// How many posts to `path` had each value of `field`.
