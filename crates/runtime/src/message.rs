@@ -85,6 +85,7 @@ impl Inbound {
     }
 
     /// Reads one message. The error is what to tell the host.
+    #[expect(clippy::result_large_err, reason = "the error is sent as it is")]
     pub fn parse(json: &str) -> Result<Self, Outbound> {
         if json.len() > Self::MAX_BYTES {
             return Err(Outbound::error("a message cannot be longer than the limit of 2 MiB"));

@@ -170,6 +170,6 @@ impl Conversation {
 
     /// A turn that the caller did not ask for says nothing unless something has moved.
     pub(super) fn is_silent(&self) -> bool {
-        self.turn.cause == Cause::Event && self.turn.path.len() == 1 && !self.turn.ran_tool
+        self.turn.cause == Cause::Event && !self.turn.has_moved() && !self.turn.ran_tool
     }
 }

@@ -14,36 +14,18 @@ impl Conversation {
     /// Starts the Director on the caller's words and, where it can, the Talker beside it.
     pub(super) fn hear_words(&mut self) {
         let (program, id) = (self.program(), self.scene.state.step());
-        let (step, state) = (&program.steps[id], &self.scene.state);
+        let step = &program.steps[id];
         self.turn.judged = true;
         let line_is_due = step.verbatim.as_ref().is_some_and(|line| !line.after_run)
-            && !state.visit.verbatim_said
+            && !self.scene.state.visit.verbatim_said
             && !self.turn.voice.verbatim;
-        let engine_speaks = step.strict
-            || state.strict
-            || step.router
-            || !state.visit.arrival.is_empty()
-            || state.job().is_some()
-            || state.visit.leaving.is_some()
-            || state.work.untold
-            || state.visit.entered < step.on_entry.len();
-        let has_hard_slot = step.rules.iter().flat_map(|rule| &rule.requires).any(|key| self.is_hard(key));
-        let may_undo =
-            state.work.writes.iter().any(|write| program.tools[write.call.tool].compensate.is_some());
-        let drafts = self.options.overlap
-            && !engine_speaks
-            && !self.words_are_withheld()
-            && !step.ends_on_entry()
-            && !step.auto
-            && self.turn.voice.line.is_none();
-        let write_is_near = self.write_is_near();
-        self.turn.held = !drafts || step.hard || has_hard_slot || may_undo || write_is_near || line_is_due;
+        let drafts = self.options.overlap && !self.reply_needs_the_verdict();
+        self.turn.held = !drafts || line_is_due || self.stakes_are_high();
 
-        let (_, reply) = self.scene.last_exchange();
-        let opens = step.hard && !self.scene.offer().is_empty() && spoken::assent(&reply) != Assent::No;
-        let surely_opens = opens
-            && spoken::assent(&reply) == Assent::Yes
-            && step.forward().is_some_and(|rule| self.could_confirm(&rule.requires));
+        let assent = spoken::assent(&self.scene.last_exchange().1);
+        let may_open = step.hard && !self.scene.offer().is_empty() && assent != Assent::No;
+        let opening = step.forward().filter(|rule| may_open && self.could_confirm(&rule.requires));
+        let surely_opens = opening.is_some() && assent == Assent::Yes;
         if drafts && !surely_opens && (!line_is_due || !self.gate_for_line(step).is_open()) {
             let mut cue = self.cue(id, Task::Step);
             cue.ahead = (!step.hard).then(|| self.exits_ahead());
@@ -51,23 +33,44 @@ impl Conversation {
             self.turn.voice.answered = !self.turn.held;
         }
         self.judge(Moment::Words);
-        let beyond = step.forward().filter(|rule| {
-            drafts
-                && opens
-                && rule.run.or(rule.actions).or(step.on_exit).is_none()
-                && rule.set.is_empty()
-                && !line_is_due
-                && self.could_confirm(&rule.requires)
-        });
-        if let Some(to) = beyond
-            .and_then(|rule| rule.to)
-            .filter(|to| self.can_be_drafted(*to) && !self.scene.state.visit.is_detour)
-        {
-            let mut cue =
-                self.cue(to, if program.steps[to].ends_on_entry() { Task::Last } else { Task::Step });
-            cue.lead_in = self.exit_line(id);
-            self.turn.voice.draft = Some(self.start_speech(cue, true));
+        if let Some(rule) = opening.filter(|_| drafts && !line_is_due) {
+            self.draft_beyond(rule);
         }
+    }
+
+    /// Whether no draft could be of use: the engine will speak, or has work to finish first.
+    fn reply_needs_the_verdict(&self) -> bool {
+        let (step, state) = (self.scene.step(), &self.scene.state);
+        let engine_speaks = step.strict || state.strict || self.words_are_withheld();
+        let passes_through = step.router || step.auto || step.ends_on_entry();
+        let has_work = !state.visit.arrival.is_empty()
+            || state.visit.entered < step.on_entry.len()
+            || state.visit.leaving.is_some()
+            || state.job().is_some()
+            || state.work.untold;
+        engine_speaks || passes_through || has_work || self.turn.voice.line.is_some()
+    }
+
+    /// Whether the verdict could open a gate, start a write or undo one.
+    fn stakes_are_high(&self) -> bool {
+        let (program, step) = (&self.scene.program, self.scene.step());
+        let has_hard_slot = step.rules.iter().flat_map(|rule| &rule.requires).any(|key| self.is_hard(key));
+        let mut writes = self.scene.state.work.writes.iter();
+        let may_undo = writes.any(|write| program.tools[write.call.tool].compensate.is_some());
+        step.hard || has_hard_slot || may_undo || self.write_is_near()
+    }
+
+    /// Drafts the line of the step past a hard gate, if nothing happens on the way there.
+    fn draft_beyond(&mut self, rule: &Rule) {
+        let (step, visit) = (self.scene.step(), &self.scene.state.visit);
+        let is_direct = rule.run.or(rule.actions).or(step.on_exit).is_none() && rule.set.is_empty();
+        let Some(to) = rule.to.filter(|to| is_direct && !visit.is_detour && self.can_be_drafted(*to)) else {
+            return;
+        };
+        let task = if self.scene.program.steps[to].ends_on_entry() { Task::Last } else { Task::Step };
+        let mut cue = self.cue(to, task);
+        cue.lead_in = self.exit_line(self.scene.state.step());
+        self.turn.voice.draft = Some(self.start_speech(cue, true));
     }
 
     /// Lets the draft for staying go out as soon as the start of the verdict rules everything else out.

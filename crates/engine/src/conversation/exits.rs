@@ -44,13 +44,9 @@ impl Conversation {
             }
             let mut gate = self.gate_for_rule(rule);
             if rule.forward {
-                let line = self.gate_for_line(step);
-                gate.unconfirmed.extend(
-                    line.unconfirmed
-                        .into_iter()
-                        .filter(|key| !gate.unconfirmed.contains(key))
-                        .collect::<Vec<_>>(),
-                );
+                let mut line = self.gate_for_line(step);
+                line.unconfirmed.retain(|key| !gate.unconfirmed.contains(key));
+                gate.unconfirmed.extend(line.unconfirmed);
             }
             if !gate.missing.is_empty() {
                 continue;
@@ -98,7 +94,7 @@ impl Conversation {
             let default = step.rules.iter().position(|rule| rule.judged().is_some()).unwrap_or(0);
             return index == default && visit.job.is_none();
         }
-        let just_here = self.turn.path.len() == 1 || visit.held.is_some();
+        let just_here = !self.turn.has_moved() || visit.held.is_some();
         let confirmed_now = found.witnessed && just_here && self.turn.chosen.is_none() && visit.job.is_none();
         // A hard last step is done once its values are confirmed, whatever its `done_when` says comes of them.
         let completes = rule.to.is_none()
@@ -110,7 +106,7 @@ impl Conversation {
         let has_spoken = visit.delivered
             || self.turn.own_line_judged
             || !step.slots.is_empty()
-            || self.turn.first && self.turn.path.len() == 1;
+            || self.turn.first && !self.turn.has_moved();
         match self.turn.chosen == Some(index) {
             true if rule.to.is_none() && (found.changed || found.refused) => false,
             true => has_spoken || !rule.forward || step.router,
@@ -151,8 +147,8 @@ impl Conversation {
     fn route(&mut self) -> Option<Flow> {
         let (step, turn) = (self.scene.step(), &self.turn);
         // Words that were judged here have had their say on where it leads.
-        let judged_here = turn.cause == Cause::UserText && turn.path.len() == 1 && !turn.ran_tool;
-        if !step.router || !turn.judged || turn.cause == Cause::Silence && turn.path.len() == 1 {
+        let judged_here = turn.cause == Cause::UserText && !turn.has_moved() && !turn.ran_tool;
+        if !step.router || !turn.judged || turn.cause == Cause::Silence && !turn.has_moved() {
             return None;
         }
         if !turn.routed && !judged_here && !self.scene.exits(Moment::Route).is_empty() {
@@ -218,7 +214,7 @@ impl Conversation {
 
     fn spend_budget(&mut self) -> Option<Flow> {
         let (step, visit) = (self.scene.step(), &self.scene.state.visit);
-        let spent = step.turn_budget.is_some_and(|budget| visit.turns >= budget) && self.turn.path.len() == 1;
+        let spent = step.turn_budget.is_some_and(|budget| visit.turns >= budget) && !self.turn.has_moved();
         // A turn that brought a hard gate its values has earned their read-back.
         if !spent
             || step.hard && !self.turn.found.given.is_empty()

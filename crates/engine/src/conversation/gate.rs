@@ -22,6 +22,10 @@ impl Gate {
     pub(super) fn is_open(&self) -> bool {
         self.missing.is_empty() && self.unconfirmed.is_empty() && !self.go_ahead
     }
+
+    pub(super) fn awaits_a_yes(&self) -> bool {
+        self.missing.is_empty() && !self.is_open()
+    }
 }
 
 impl Conversation {
@@ -115,46 +119,47 @@ impl Conversation {
         };
         let later =
             later.iter().copied().filter(|tool| self.writes(first) && self.writes(*tool) && will_run(tool));
-        for id in std::iter::once(first).chain(later) {
-            let tool = &program.tools[id];
-            for key in &tool.uses {
-                let hard = self.writes(id) && (tool.guarded || self.is_hard(key));
-                let required_at = |step: &StepId| {
-                    program.steps[*step].slots.iter().any(|slot| slot.key == *key && slot.required)
-                };
-                let only_an_argument =
-                    program.slots[key].required && !program.steps.values().any(|step| step.collects(key));
-                self.require(
-                    &mut gate,
-                    key,
-                    only_an_argument || hard && state.visited.iter().any(required_at),
-                    hard,
-                );
-            }
-        }
+        std::iter::once(first).chain(later).for_each(|tool| self.require_inputs(&mut gate, tool));
         if self.writes(first) && purpose != Purpose::Handler {
-            let tool = &program.tools[first];
-            let guarded = tool.guarded || self.scene.step().hard;
+            let guarded = program.tools[first].guarded || self.scene.step().hard;
             let stands = state.work.writes.iter().any(|write| write.call.tool == first);
-            let retrying = state.visit.job.as_ref().is_some_and(|job| {
-                job.key.is_some() && program.pipelines[job.pipeline].steps[job.at].tool == first
-            });
-            let rests_on_nothing = guarded
-                && !tool.uses.iter().any(|key| state.slots.contains_key(key))
-                && !self.turn.found.witnessed
-                && !self.turn.ran_write;
-            let paused = state.visit.pipeline_ok == Some(false);
-            let wary = state.work.wary.contains(&first) && (guarded || paused) && !retrying;
-            let latest =
-                state.transcript.last_by(Speaker::Caller).map_or("", |words| self.scene.unmasked(words));
-            let vetoed = guarded && spoken::assent(latest) == Assent::No;
-            gate.go_ahead = wary
-                || vetoed
-                || rests_on_nothing && !retrying
-                || self.has_unjudged_words() && self.turn.judged
-                || state.work.objected;
+            gate.go_ahead = self.needs_go_ahead(first, guarded);
             gate.caveat = (stands && guarded).then_some(playcall_format::Line::Another);
         }
         gate
+    }
+
+    fn require_inputs(&self, gate: &mut Gate, id: ToolId) {
+        let (program, state) = (&self.scene.program, &self.scene.state);
+        let tool = &program.tools[id];
+        for key in &tool.uses {
+            let hard = self.writes(id) && (tool.guarded || self.is_hard(key));
+            let required_at = |step: &StepId| {
+                program.steps[*step].slots.iter().any(|slot| slot.key == *key && slot.required)
+            };
+            let only_an_argument =
+                program.slots[key].required && !program.steps.values().any(|step| step.collects(key));
+            let needs_value = only_an_argument || hard && state.visited.iter().any(required_at);
+            self.require(gate, key, needs_value, hard);
+        }
+    }
+
+    /// Whether a write needs a fresh yes, even with all of its values confirmed.
+    fn needs_go_ahead(&self, write: ToolId, guarded: bool) -> bool {
+        let (program, state, turn) = (&self.scene.program, &self.scene.state, &self.turn);
+        let latest = state.transcript.last_by(Speaker::Caller).map_or("", |words| self.scene.unmasked(words));
+        let vetoed = guarded && spoken::assent(latest) == Assent::No;
+        let unheard = turn.judged && self.has_unjudged_words();
+        if vetoed || unheard || state.work.objected {
+            return true;
+        }
+        let retrying = state.visit.job.as_ref().is_some_and(|job| {
+            job.key.is_some() && program.pipelines[job.pipeline].steps[job.at].tool == write
+        });
+        let has_values = program.tools[write].uses.iter().any(|key| state.slots.contains_key(key));
+        let rests_on_nothing = guarded && !has_values && !turn.found.witnessed && !turn.ran_write;
+        let paused = state.visit.pipeline_ok == Some(false);
+        let wary = state.work.wary.contains(&write) && (guarded || paused);
+        !retrying && (wary || rests_on_nothing)
     }
 }

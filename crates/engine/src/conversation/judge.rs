@@ -14,6 +14,7 @@ use crate::{
 
 const MOST_VERDICT_BYTES: usize = 32 << 10;
 const MOST_NOTE_BYTES: usize = 300;
+const MOST_NAME_BYTES: usize = 64;
 
 /// A call to the Director's model.
 pub(super) struct Thinking {
@@ -109,44 +110,37 @@ impl Conversation {
     }
 
     fn on_verdict(&mut self, moment: Moment, verdict: Verdict) {
-        let mut way = self.open_way(moment, &verdict.next);
-        let next = if way.is_some() || verdict.next.len() <= 64 && !self.scene.program.has_secrets {
-            verdict.next.clone()
-        } else {
-            "stay".to_owned()
-        };
-        if moment != Moment::Words {
-            self.apply_claims(
-                if moment == Moment::Route { &verdict.slots } else { &[] },
-                Event::Judged { next, agreed: false },
-                way,
-            );
-            return self.take_way(way.filter(|way| moment != Moment::PassOver || self.may_pass_by(*way)));
+        let way = self.open_way(moment, &verdict.next);
+        // A name that is no exit's is the model's own text, which could hold anything.
+        let may_log =
+            way.is_some() || verdict.next.len() <= MOST_NAME_BYTES && !self.scene.program.has_secrets;
+        let next = if may_log { verdict.next.clone() } else { "stay".to_owned() };
+        if moment == Moment::Words {
+            return self.on_verdict_about_words(Verdict { next, ..verdict }, way);
         }
+        let claims = if moment == Moment::Route { &verdict.slots[..] } else { &[] };
+        self.apply_claims(claims, Event::Judged { next, agreed: false }, way);
+        self.take_way(way.filter(|way| moment != Moment::PassOver || self.may_pass_by(*way)));
+    }
+
+    fn on_verdict_about_words(&mut self, verdict: Verdict, mut way: Option<Way>) {
         let reply = self.scene.last_exchange().1;
         let assent = spoken::assent(&reply);
         let offered = !self.scene.offer().is_empty();
-        self.apply_claims(&verdict.slots, Event::Judged { next, agreed: verdict.agreed }, way);
+        self.apply_claims(&verdict.slots, Event::Judged { next: verdict.next, agreed: verdict.agreed }, way);
 
         let found = &mut self.turn.found;
         found.refused = assent == Assent::No && offered && !found.changed;
         found.agreed = verdict.agreed && assent != Assent::No && !found.changed;
         // A yes that leads away from a gate, or comes with a goodbye, is no go-ahead for what is behind it.
-        let step = &self.scene.program.steps[self.scene.state.step()];
-        let leads_away =
-            way.is_some_and(|way| !matches!(way, Way::Rule(rule) if step.rules[rule].forward || !step.hard));
-        if found.agreed
-            && leads_away
-            && self.scene.program.has_gates
-            && (step.hard || step.forward().is_none_or(|rule| rule.to.is_some()))
-        {
-            found.agreed = false;
+        if found.agreed && way.is_some_and(|way| self.leads_away_from_a_gate(way)) {
+            self.turn.found.agreed = false;
             // "Yes, that's right, bye" is asked about again instead of being hung up on.
-            let with_goodbye = offered
-                && spoken::is_farewell(&reply)
-                && words(&reply).first().is_some_and(|first| spoken::assent(&first.text) == Assent::Yes);
-            way = way.filter(|_| !with_goodbye);
+            let starts_with_yes =
+                words(&reply).first().is_some_and(|first| spoken::assent(&first.text) == Assent::Yes);
+            way = way.filter(|_| !(offered && starts_with_yes && spoken::is_farewell(&reply)));
         }
+        let is_at_stake = self.scene.program.has_gates && !self.scene.offer().is_empty();
         if self.scene.state.work.untold {
             // These words came while a write was out. Its result is told before anything else is decided.
             let leaves = way.is_some_and(|way| !matches!(way, Way::Rule(_)));
@@ -154,15 +148,18 @@ impl Conversation {
                 self.record(Event::Objected);
             }
             self.turn.found.agreed = false;
-        } else if found.agreed
-            && assent != Assent::Yes
-            && !self.scene.offer().is_empty()
-            && self.scene.program.has_gates
-        {
+        } else if self.turn.found.agreed && assent != Assent::Yes && is_at_stake {
             self.think(Work::Ask(Question::Agreed), About::Agreement(way));
         } else {
             self.on_answer(About::Agreement(way), assent == Assent::Yes);
         }
+    }
+
+    fn leads_away_from_a_gate(&self, way: Way) -> bool {
+        let step = self.scene.step();
+        let goes_on = matches!(way, Way::Rule(rule) if step.rules[rule].forward || !step.hard);
+        let is_soft_end = !step.hard && step.forward().is_some_and(|rule| rule.to.is_none());
+        self.scene.program.has_gates && !goes_on && !is_soft_end
     }
 
     /// The exit that `next` names, if it is open. Anything else is `stay`.

@@ -47,7 +47,7 @@ impl Conversation {
 
     fn after_failure(&mut self, job: &Job, status: Option<u16>) -> Flow {
         let program = self.program();
-        let (pipeline, id) = (&program.pipelines[job.pipeline], self.scene.state.step());
+        let pipeline = &program.pipelines[job.pipeline];
         let call = &pipeline.steps[job.at];
         if let Some(middleware) = &program.middleware
             && status == Some(middleware.on_status)
@@ -58,7 +58,8 @@ impl Conversation {
         }
         let by_status =
             call.by_status.iter().find(|(code, _)| Some(*code) == status).map(|(_, route)| *route);
-        let to = match by_status.or(call.failed) {
+        let route = by_status.or(call.failed);
+        let to = match route {
             Some(Route::Continue) => return self.call_from(job, job.at + 1),
             None if pipeline.lenient && !self.writes(call.tool) => return self.call_from(job, job.at + 1),
             Some(Route::Retry { times, .. }) if job.tries <= times => return self.call_from(job, job.at),
@@ -66,7 +67,7 @@ impl Conversation {
             Some(Route::Go(to)) => Some(to),
             None => None,
         };
-        if !matches!(by_status.or(call.failed), Some(Route::Go(_))) {
+        if !matches!(route, Some(Route::Go(_))) {
             let name = program.pipelines.get_index(job.pipeline).map_or("", |(name, _)| name);
             self.set_slot(
                 "error_context",
@@ -79,8 +80,15 @@ impl Conversation {
         if job.purpose == Purpose::Handler {
             return self.end_job(false, to, None);
         }
+        self.give_up_on_call(job, to);
+        Flow::Again
+    }
+
+    /// Ends or pauses the job, takes any route for its failure, and tells the caller unless that route does.
+    fn give_up_on_call(&mut self, job: &Job, to: Option<StepId>) {
+        let (program, id) = (self.program(), self.scene.state.step());
+        let (step, call) = (&program.steps[id], &program.pipelines[job.pipeline].steps[job.at]);
         // A failed lookup leaves the step to carry on, if it has a way to.
-        let step = &program.steps[id];
         let carries_on = !self.writes(call.tool)
             && job.purpose == Purpose::Entry
             && !step.auto
@@ -100,7 +108,6 @@ impl Conversation {
             self.turn.notices.push(program.lines.get(Line::Failed).to_owned());
             self.turn.failed = Some(call.tool);
         }
-        Flow::Again
     }
 
     fn has_write_after(&self, job: &Job) -> bool {
@@ -143,20 +150,24 @@ impl Conversation {
             return Flow::Rest(Rest::Blocked(gate));
         }
         if self.turn.calls_here >= program.policies.max_tool_calls {
-            self.degraded(
-                Component::Engine,
-                &format!("the step reached the limit of {} tool calls", program.policies.max_tool_calls),
-            );
-            self.turn.notices.extend((!handler).then(|| program.lines.get(Line::Failed).to_owned()));
-            self.turn.question = (!handler).then(|| program.lines.get(Line::Recovery).to_owned());
-            self.turn.stuck = true;
-            return self.end_job(false, None, (!handler).then_some(at));
+            return self.stop_at_call_limit((!handler).then_some(at));
         }
         if self.writes(tool) && !handler && self.must_settle() {
             return Flow::Wait;
         }
         let key = job.key.clone().filter(|_| at == job.at);
         self.start_tool(tool, Role::Step(at), key)
+    }
+
+    /// A handler is not paused, and its caller is told nothing.
+    fn stop_at_call_limit(&mut self, paused_at: Option<usize>) -> Flow {
+        let program = self.program();
+        let limit = program.policies.max_tool_calls;
+        self.degraded(Component::Engine, &format!("the step reached the limit of {limit} tool calls"));
+        self.turn.notices.extend(paused_at.map(|_| program.lines.get(Line::Failed).to_owned()));
+        self.turn.question = paused_at.map(|_| program.lines.get(Line::Recovery).to_owned());
+        self.turn.stuck = true;
+        self.end_job(false, None, paused_at)
     }
 
     fn is_skipped(&self, id: ToolId) -> bool {
@@ -184,12 +195,9 @@ impl Conversation {
         let request = self.logged_request(id, None);
         let write = earlier.find(|write| write.call.start.request == request)?;
         let earlier_visit = write.call.visit != state.visit.since;
-        (!earlier_visit
-            || write.call.visit > self.turn.since
-            || tool.guarded
-            || self.scene.step().hard
-            || purpose == Purpose::Handler)
-            .then_some((write.call.start.key.clone()?, earlier_visit))
+        let is_soft = !tool.guarded && !self.scene.step().hard && purpose != Purpose::Handler;
+        let repeats = is_soft && earlier_visit && write.call.visit <= self.turn.since;
+        (!repeats).then_some((write.call.start.key.clone()?, earlier_visit))
     }
 
     fn end_job(&mut self, ok: bool, to: Option<StepId>, paused_at: Option<usize>) -> Flow {

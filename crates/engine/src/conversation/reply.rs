@@ -15,7 +15,7 @@ impl Conversation {
             return self.conclude();
         }
         if self.turn.cause == Cause::Silence
-            && self.turn.path.len() == 1
+            && !self.turn.has_moved()
             && !self.turn.ran_tool
             && self.turn.voice.said.is_empty()
         {
@@ -37,89 +37,84 @@ impl Conversation {
     }
 
     fn reply_when_blocked(&mut self, gate: Gate) -> Flow {
-        let reply = self.scene.last_exchange().1;
-        let found = &self.turn.found;
-        let aside = spoken::is_question(&reply)
-            && !spoken::asks_to_repeat(&reply)
-            && found.given.is_empty()
-            && self.turn.path.len() == 1;
-        if aside
-            && self.turn.cause == Cause::UserText
-            && !self.turn.voice.answered
-            && !self.turn.ran_tool
-            && !self.scene.step().strict
-        {
-            self.drop_drafts();
-            if self.make_way() {
-                self.talk(Task::Aside);
-            }
-            return Flow::Wait;
+        if !self.owes_an_answer() {
+            return self.ask_with(|this| this.put_gate(&gate));
         }
-        self.ask_with(|this| this.put_gate(&gate))
+        self.drop_drafts();
+        if self.make_way() {
+            self.talk(Task::Aside);
+        }
+        Flow::Wait
+    }
+
+    /// Whether the caller only asked something, and the Talker may answer it before the gate is put again.
+    fn owes_an_answer(&self) -> bool {
+        let (turn, words) = (&self.turn, self.scene.last_exchange().1);
+        let only_asked = turn.cause == Cause::UserText
+            && spoken::is_question(&words)
+            && !spoken::asks_to_repeat(&words)
+            && turn.found.given.is_empty();
+        let nothing_happened = !turn.has_moved() && !turn.ran_tool && !turn.voice.answered;
+        only_asked && nothing_happened && !self.scene.step().strict
     }
 
     fn reply_at_step(&mut self, gate: Gate) -> Flow {
-        let (program, id) = (self.program(), self.scene.state.step());
-        let step = &program.steps[id];
-        let due = gate.missing.is_empty() && !gate.is_open();
-        let plain_no =
-            self.turn.found.refused && self.turn.found.given.is_empty() && self.turn.path.len() == 1;
-        // Only the engine can read a secret back, and a plain no needs nothing from a model.
-        let secret_given = !self.turn.found.given.is_empty()
-            && gate.unconfirmed.iter().any(|key| program.slots[key].sensitive)
-            && self.turn.path.len() == 1;
-        if due && (plain_no && !self.turn.voice.is_speaking() || secret_given || step.strict)
-            || self.words_are_withheld()
-        {
+        if self.words_are_withheld() || gate.awaits_a_yes() && self.must_read_back_unaided(&gate) {
             return self.ask_with(|this| this.put_gate(&gate));
         }
         let voice = &self.turn.voice;
         if voice.line.is_none() && !voice.tried || voice.speech.is_some() {
-            return match &step.verbatim {
-                _ if !step.strict
-                    && !(self.scene.state.strict && step.verbatim.is_some() && step.guidance.is_none()) =>
-                {
-                    self.speak_step()
-                }
-                Some(verbatim)
-                    if !verbatim.after_run
-                        && self.gate_for_line(step).is_open()
-                        && self.scene.state.visit.pipeline_ok != Some(false) =>
-                {
-                    self.ask_with(|this| {
-                        this.say_own_line(&this.scene.render(id, &verbatim.text));
-                        Offer { read_back: this.scene.carried_by(&this.turn.voice.said), go_ahead: false }
-                    })
-                }
-                _ => self.ask_with(|this| this.put_gate(&gate)),
-            };
+            return self.say_step(gate);
         }
         if !self.make_way() {
             return Flow::Wait;
         }
-        let said = &self.turn.voice.said;
-        let carried = self.offer_in(said, false).read_back;
-        if due && (!gate.unconfirmed.iter().all(|key| carried.contains(key)) || self.turn.voice.lost_thread) {
+        self.round_off(gate)
+    }
+
+    /// Only the engine can read a secret back, and a plain no needs nothing from a model.
+    fn must_read_back_unaided(&self, gate: &Gate) -> bool {
+        let turn = &self.turn;
+        let secret_given = !turn.found.given.is_empty()
+            && !turn.has_moved()
+            && gate.unconfirmed.iter().any(|key| self.scene.program.slots[key].sensitive);
+        self.scene.step().strict || secret_given || turn.is_plain_no() && !turn.voice.is_speaking()
+    }
+
+    /// The step's line: the Talker's, unless the step allows only its own words.
+    fn say_step(&mut self, gate: Gate) -> Flow {
+        let (program, state) = (self.program(), &self.scene.state);
+        let (id, failed) = (state.step(), state.visit.pipeline_ok == Some(false));
+        let step = &program.steps[id];
+        let is_fixed = step.strict || state.strict && step.verbatim.is_some() && step.guidance.is_none();
+        if !is_fixed {
+            return self.speak_step();
+        }
+        let due = step.verbatim.as_ref().filter(|line| !line.after_run && !failed);
+        match due.filter(|_| self.gate_for_line(step).is_open()) {
+            Some(verbatim) => self.ask_with(|this| {
+                this.say_own_line(&this.scene.render(id, &verbatim.text));
+                Offer { read_back: this.scene.carried_by(&this.turn.voice.said), go_ahead: false }
+            }),
+            None => self.ask_with(|this| this.put_gate(&gate)),
+        }
+    }
+
+    /// Adds what the step's line left out, so that the caller has something to reply to.
+    fn round_off(&mut self, gate: Gate) -> Flow {
+        let voice = &self.turn.voice;
+        let carried = self.offer_in(&voice.said, false).read_back;
+        let was_read_back = !voice.lost_thread && gate.unconfirmed.iter().all(|key| carried.contains(key));
+        if gate.awaits_a_yes() && !was_read_back {
             return self.ask_with(|this| this.put_gate(&gate));
         }
-        if due && !asks(said) {
+        if gate.awaits_a_yes() && !asks(&voice.said) {
             self.say_line(Line::Confirm);
-        } else if self.turn.voice.lost_thread {
+        } else if std::mem::take(&mut self.turn.voice.lost_thread) {
             self.say_line(Line::Recovery);
-            self.turn.voice.lost_thread = false;
         }
-        // A fixed answer to a side question leaves the caller with nothing to reply to.
-        let origin = self
-            .scene
-            .state
-            .suspended
-            .last()
-            .filter(|_| self.turn.voice.verbatim && self.is_aside(step) && !self.scene.state.strict);
-        if let Some(slot) = origin
-            .and_then(|origin| self.scene.wanted(origin.step).next())
-            .filter(|_| !asks(&self.turn.voice.said))
-        {
-            self.say(&self.scene.ask(slot));
+        if let Some(question) = self.question_after_aside() {
+            self.say(&question);
         }
         if self.own_line_could_end() {
             self.turn.own_line_judged = true;
@@ -127,6 +122,15 @@ impl Conversation {
             return Flow::Wait;
         }
         self.conclude()
+    }
+
+    /// A fixed answer to a side question is followed by the question that it interrupted.
+    fn question_after_aside(&self) -> Option<String> {
+        let (state, voice) = (&self.scene.state, &self.turn.voice);
+        if !voice.verbatim || !self.is_aside(self.scene.step()) || state.strict || asks(&voice.said) {
+            return None;
+        }
+        self.scene.wanted(state.suspended.last()?.step).next().map(|slot| self.scene.ask(slot))
     }
 
     /// Has the Talker say the current step's line, unless it is saying it already.
@@ -149,7 +153,7 @@ impl Conversation {
         let (step, turn) = (self.scene.step(), &self.turn);
         let ends_by_rule =
             step.forward().is_some_and(|rule| rule.to.is_none() && rule.run.is_none()) && !step.hard;
-        let corrected_here = turn.found.changed && turn.path.len() == 1;
+        let corrected_here = turn.found.changed && !turn.has_moved();
         let line = turn.voice.line.as_ref().map(|line| &turn.voice.said[line.start..]);
         let open_question =
             |line: &str| ends_by_asking(line) || sentences(line).last().is_some_and(spoken::is_question);
@@ -178,41 +182,37 @@ impl Conversation {
 
     /// Asks for what a gate needs, and returns what a yes to that would agree to.
     fn put_gate(&mut self, gate: &Gate) -> Offer {
-        let (program, state) = (self.program(), &self.scene.state);
+        let (program, id) = (self.program(), self.scene.state.step());
         let askable = gate.missing.iter().find(|key| !program.slots[*key].authoritative);
         let next_slot = askable
-            .and_then(|key| program.slot_at(state.step(), key))
-            .or_else(|| self.scene.wanted(state.step()).next().filter(|_| gate.is_open()));
-        let refused = self.turn.found.refused
-            && self.turn.found.given.is_empty()
-            && !self.turn.ran_tool
-            && self.turn.path.len() == 1;
-        let failed = state.visit.pipeline_ok == Some(false) && state.visit.job.is_some();
-        let question = match next_slot {
-            _ if self.words_are_withheld() => program.lines.get(Line::Recovery).to_owned(),
-            Some(slot) => self.scene.ask(slot),
-            None if gate.is_open() || !gate.missing.is_empty() => {
-                program.lines.get(Line::Recovery).to_owned()
-            }
-            None if refused => program.lines.get(Line::WhatToChange).to_owned(),
-            None => {
-                let mut keys = gate.unconfirmed.clone();
-                keys.sort_by_key(|key| program.slots.get_index_of(key));
-                if !keys.is_empty() {
-                    self.say(&self.scene.read_back(&keys));
-                }
-                gate.caveat.into_iter().for_each(|caveat| self.say_line(caveat));
-                self.say_line(match (keys.is_empty(), gate.caveat) {
-                    (true, None) if failed => Line::TryAgain,
-                    (false, None) => Line::Confirm,
-                    _ => Line::GoAhead,
-                });
-                self.turn.voice.line.get_or_insert(0..self.turn.voice.said.len());
-                return Offer { read_back: keys, go_ahead: true };
-            }
-        };
-        self.say(&question);
+            .and_then(|key| program.slot_at(id, key))
+            .or_else(|| self.scene.wanted(id).next().filter(|_| gate.is_open()));
+        match next_slot {
+            _ if self.words_are_withheld() => self.say_line(Line::Recovery),
+            Some(slot) => self.say(&self.scene.ask(slot)),
+            None if !gate.awaits_a_yes() => self.say_line(Line::Recovery),
+            None if self.turn.is_plain_no() && !self.turn.ran_tool => self.say_line(Line::WhatToChange),
+            None => return self.ask_for_a_yes(gate),
+        }
         Offer::default()
+    }
+
+    fn ask_for_a_yes(&mut self, gate: &Gate) -> Offer {
+        let visit = &self.scene.state.visit;
+        let failed = visit.pipeline_ok == Some(false) && visit.job.is_some();
+        let mut keys = gate.unconfirmed.clone();
+        keys.sort_by_key(|key| self.scene.program.slots.get_index_of(key));
+        if !keys.is_empty() {
+            self.say(&self.scene.read_back(&keys));
+        }
+        gate.caveat.into_iter().for_each(|caveat| self.say_line(caveat));
+        self.say_line(match (keys.is_empty(), gate.caveat) {
+            (true, None) if failed => Line::TryAgain,
+            (false, None) => Line::Confirm,
+            _ => Line::GoAhead,
+        });
+        self.turn.voice.line.get_or_insert(0..self.turn.voice.said.len());
+        Offer { read_back: keys, go_ahead: true }
     }
 
     pub(super) fn say_farewell(&mut self) -> Flow {
@@ -223,15 +223,10 @@ impl Conversation {
             return self.conclude();
         };
         let (program, step) = (self.program(), self.scene.step());
+        let runs_nothing = step.on_entry.is_empty() && step.rules.iter().all(|rule| rule.run.is_none());
         let line = match task {
             Task::Goodbye => Line::Goodbye,
-            Task::Close
-                if step.hard
-                    && step.rules.iter().all(|rule| rule.run.is_none())
-                    && step.on_entry.is_empty() =>
-            {
-                Line::Noted
-            }
+            Task::Close if step.hard && runs_nothing => Line::Noted,
             _ => Line::Close,
         };
         let is_fixed = step.strict || line == Line::Noted || task != Task::Last && program.lines.is_set(line);

@@ -7,7 +7,7 @@ use super::Conversation;
 use super::judge::Thinking;
 use super::voice::Voice;
 use crate::speech::{asks, invites_a_yes};
-use crate::values::{normalised, words};
+use crate::values::{is_english, normalised, words};
 use crate::{Ack, Action, Cause, Event, LeadIn, MAX_TURN_BYTES, Offer, Speaker, Task, Why};
 
 /// The outcome of a conversation that the caller left early.
@@ -63,6 +63,18 @@ pub(super) struct Turn {
     pub settling: bool,
     pub quiet_since: Timestamp,
     pub fillers: u32,
+}
+
+impl Turn {
+    /// Whether it has left the step at which it began.
+    pub(super) fn has_moved(&self) -> bool {
+        self.path.len() > 1
+    }
+
+    /// The caller said no to what was offered here, and nothing in its place.
+    pub(super) fn is_plain_no(&self) -> bool {
+        self.found.refused && self.found.given.is_empty() && !self.has_moved()
+    }
 }
 
 /// What the verdict on the caller's words came to.
@@ -222,13 +234,7 @@ impl Conversation {
         let own_words =
             [step.id.as_str(), &step.goal, step.guidance.as_ref().map_or("", |guidance| guidance.source())];
         let is_the_job = |word: &str| own_words.iter().any(|text| text.to_lowercase().contains(word));
-        let foreign = self
-            .scene
-            .program
-            .guidelines
-            .languages
-            .iter()
-            .any(|language| !language.to_lowercase().starts_with("en"));
+        let foreign = !self.scene.program.guidelines.languages.iter().all(|code| is_english(code));
         let invites = foreign
             || invites_a_yes(said, |question| !self.scene.carried_by(question).is_empty(), is_the_job);
         let counts = invites && (!cut || asks(said));
@@ -268,7 +274,7 @@ impl Conversation {
         let step = self.scene.step();
         let must_be_whole = step.verbatim.is_some() && (step.hard || step.strict);
         let owed = !self.last_line.is_empty()
-            && self.turn.path.len() <= 1
+            && !self.turn.has_moved()
             && count <= if must_be_whole { self.last_line.end - 1 } else { self.last_line.start };
         self.record(Event::Heard { text, owed, offer });
         self.commit();

@@ -127,8 +127,7 @@ impl Reader<'_> {
 
     fn resolve(&self, guess: &str) -> Result<Option<Value>, Refusal> {
         let options = self.scene.options(self.slot);
-        Ok(choose(options.iter().map(|(name, id)| (name.as_str(), id)), self.heard, guess, |id| plain(id))?
-            .cloned())
+        Ok(choose(options.iter().map(|(name, id)| (name.as_str(), id)), self.heard, guess, plain)?.cloned())
     }
 
     fn date(&self, guess: &str) -> Result<Option<Date>, Refusal> {
@@ -225,7 +224,7 @@ impl Reader<'_> {
     /// Whether the conversation may be in a language that the readers do not know.
     pub(super) fn is_foreign(&self) -> bool {
         let languages = self.scene.program.guidelines.languages.iter();
-        languages.chain(&self.scene.state.language).any(|language| !language.to_lowercase().starts_with("en"))
+        !languages.chain(&self.scene.state.language).all(|code| super::is_english(code))
     }
 }
 

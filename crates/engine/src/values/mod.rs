@@ -31,3 +31,8 @@ pub(crate) fn at_path<'a>(data: &'a serde_json::Value, path: &str) -> Option<&'a
     let mut parts = path.split(['.', '[', ']']).filter(|part| !part.is_empty());
     parts.try_fold(data, |data, part| data.get(part).or_else(|| data.get(part.parse::<usize>().ok()?)))
 }
+
+/// For a language's code or its name.
+pub(crate) fn is_english(language: &str) -> bool {
+    language.to_lowercase().starts_with("en")
+}

@@ -25,12 +25,7 @@ impl Scene {
     pub fn spoken(&self, slot: &Slot, value: &Value) -> String {
         let text = plain(value);
         let lines = &self.program.lines;
-        let english = self
-            .program
-            .guidelines
-            .languages
-            .first()
-            .is_none_or(|language| language.to_lowercase().starts_with("en"));
+        let english = self.program.guidelines.languages.first().is_none_or(|code| super::is_english(code));
         match (slot.kind, value) {
             _ if slot.resolve_from.is_some() => {
                 self.options(slot).into_iter().find(|(_, id)| id == value).map_or(text, |(name, _)| name)

@@ -114,7 +114,7 @@ fn clause(words: &[&str], subject: &mut Option<String>, variables: &Variables) -
         _ => return None,
     };
     // "is false after the retry" still says no more than that it is false.
-    if !trailing.is_empty() && !(is_flag && trailing[0] == "after") {
+    if trailing.first().is_some_and(|word| !is_flag || *word != "after") {
         return None;
     }
     let quoted = value.starts_with(['\'', '"']);

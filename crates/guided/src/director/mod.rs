@@ -15,7 +15,7 @@ use playcall_spoken::{self as spoken, Assent};
 pub(crate) use self::witness::witness;
 use crate::oracle::{Oracle, Result};
 use crate::reading::{Turn, asked_slot, is_yes_no, last_question};
-use crate::words::has_any;
+use crate::words::{figures, has_any, mentions};
 
 const STAY: &str = "stay";
 
@@ -64,9 +64,17 @@ impl Hearing<'_> {
             found.claims.extend(self.answer_without_value(slot, answer));
         }
         found.is_explained |= answer.is_some() && self.turn.assent == Assent::Yes;
-        let agreed = answer == Some(true) && self.turn.enquiry.is_none();
+        let agreed = answer == Some(true) && self.turn.enquiry.is_none() && !self.proposes_something();
         let next = self.choose_exit(&found, agreed).await?.unwrap_or(STAY).to_owned();
         Ok(Verdict { next, agreed, slots: found.claims, note: None })
+    }
+
+    /// "Tomorrow at four works" sounds like a yes, but not to a line that said neither.
+    fn proposes_something(&self) -> bool {
+        let (line, words) = (self.scene.last_exchange().0, &self.turn.text);
+        let (offered, days) = (figures(line), spoken::dates(words, &self.scene.calendar(None)));
+        figures(words).iter().any(|figure| !offered.contains(figure))
+            || days.iter().any(|day| !mentions(line, &words[day.span.clone()]))
     }
 
     /// Whether the agent's last line is one that a yes could answer.

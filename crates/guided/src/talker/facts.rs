@@ -6,11 +6,10 @@ use playcall_engine::{Scene, sentences};
 use playcall_format::{Line, Lines, Playbook};
 
 use super::Brief;
-use super::guard::figures;
 use crate::oracle::{Oracle, Result, best};
 use crate::reading::Guidance;
 use crate::shots;
-use crate::words::{capitalised, has_any, mentions, one_line, terms, words};
+use crate::words::{capitalised, figures, has_any, mentions, one_line, terms, words};
 
 /// Facts up to this size are all shown, as a prefix that is read once. Beyond it they are searched.
 const MOST_LISTED_BYTES: usize = 700;

@@ -1,9 +1,7 @@
 //! Checks a sentence of the model's against what the model was shown.
 
-use playcall_spoken as spoken;
-
 use super::facts::Fact;
-use crate::words::{Word, among, has_any, is_content, mentions, stem, terms, words};
+use crate::words::{Word, among, figures, has_any, is_content, mentions, stem, terms, words};
 
 /// How many words of its own a statement may bring, besides pleasantries.
 const MOST_NEW_WORDS: usize = 1;
@@ -58,11 +56,15 @@ impl Guard<'_> {
         let claims_a_deed = has_any(sentence, DEEDS)
             || mentions(sentence, "all set")
             || has_any(sentence, "confirmed") && !has_any(self.source, "confirmed");
+        let echoes = |said: &str| {
+            all.len() > 2 && words(said).iter().map(|word| &word.text).eq(all.iter().map(|word| &word.text))
+        };
         let is_unfit = new.iter().any(is_new_name)
             || !is_question && (new.len() > MOST_NEW_WORDS || claims_a_deed && !self.has_written)
             || is_question && new.iter().any(|word| among("morning afternoon evening", &word.text))
             || has_any(sentence, BACKSTAGE)
             || sentence.contains(['<', '[', '{', '_'])
+            || self.source.lines().any(|line| line.strip_prefix("Caller said: ").is_some_and(echoes))
             || all.is_empty();
         if is_unfit { Err(Fault::Unfit) } else { Ok(()) }
     }
@@ -77,18 +79,6 @@ impl Guard<'_> {
             given.contains(figure) && (rows.peek().is_none() || rows.any(is_named))
         })
     }
-}
-
-/// The numbers in a text, in digits or in words. "One" is too often no number.
-pub(super) fn figures(text: &str) -> Vec<String> {
-    let plain = text.replace(',', "").replace(":00", "").replace(".00", "");
-    let in_digits =
-        plain.split(|c: char| !c.is_ascii_digit()).filter(|run| !run.is_empty()).map(str::to_owned);
-    let in_words = spoken::numbers(text).into_iter().filter(|found| {
-        let words = &text[found.span.clone()];
-        !words.contains(char::is_numeric) && found.value != 1.0
-    });
-    in_digits.chain(in_words.map(|found| found.value.to_string())).collect()
 }
 
 #[cfg(test)]

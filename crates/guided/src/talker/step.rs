@@ -4,11 +4,10 @@ use playcall_engine::{Speaker, sentences};
 use playcall_format::{Line, Slot, Step};
 use playcall_spoken::{self as spoken, Assent};
 
-use super::guard::figures;
 use super::{Speech, question_for};
 use crate::oracle::Result;
 use crate::reading::{Guidance, Needs, is_yes_no, last_question, pending};
-use crate::words::{has_any, mentions};
+use crate::words::{figures, has_any, mentions};
 
 const MOST_READ_BACK: usize = 6;
 

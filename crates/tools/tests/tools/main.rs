@@ -19,7 +19,9 @@ struct Rig {
 
 impl Rig {
     async fn open(tools: Value, servers: Value, functions: Functions, reach: Reach) -> Result<Rig, String> {
-        let journeys = json!({"main": {"checkpoints": [{"id": "end", "terminal": true}]}});
+        let called: Vec<_> = tools.as_array().unwrap().iter().map(|tool| &tool["id"]).collect();
+        let journeys =
+            json!({"main": {"checkpoints": [{"id": "end", "on_enter": called, "terminal": true}]}});
         let text = json!({"journeys": journeys, "tools": tools, "mcpServers": servers}).to_string();
         let playbook = Playbook::parse(&text).unwrap_or_else(|error| panic!("{error}"));
         let variable = |name: &str| (name == "TOKEN").then(|| TOKEN.to_owned());
