@@ -110,8 +110,9 @@ impl Conversation {
         }
         if gate.awaits_a_yes() && !asks(&voice.said) {
             self.say_line(Line::Confirm);
-        } else if std::mem::take(&mut self.turn.voice.lost_thread) {
+        } else if voice.lost_thread {
             self.say_line(Line::Recovery);
+            self.turn.voice.lost_thread = false;
         }
         if let Some(question) = self.question_after_aside() {
             self.say(&question);
