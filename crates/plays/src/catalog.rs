@@ -34,3 +34,11 @@ pub(crate) fn admit<'a>(offers: &'a [Offer], call: &ToolUse) -> Result<(&'a Offe
     let arguments = call.parsed_arguments().ok_or("the arguments must be one JSON object")?;
     Ok((offer, if offer.args.is_empty() { arguments } else { check_fields(&offer.args, &arguments)? }))
 }
+
+/// A person's arguments meet the model's standard, and none of them may be dropped.
+pub(crate) fn admit_edit(offers: &[Offer], call: &ToolUse, edited: &Value) -> Result<(), String> {
+    let (offer, _) = admit(offers, &ToolUse { arguments: edited.to_string(), ..call.clone() })?;
+    let is_known = |name: &&String| offer.args.is_empty() || offer.args.iter().any(|arg| arg.name == **name);
+    let unknown = edited.as_object().and_then(|edited| edited.keys().find(|name| !is_known(name)));
+    unknown.map_or(Ok(()), |name| Err(format!("{} takes no `{name}`", call.name)))
+}

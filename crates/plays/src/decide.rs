@@ -7,6 +7,7 @@ use playcall_runtime::ModelChoice;
 use playcall_tools::Functions;
 use serde_json::Value;
 
+use crate::catalog::admit_edit;
 use crate::event::{Ask, Change, Event};
 use crate::output::{as_text, read_output};
 use crate::view::session_id;
@@ -49,6 +50,11 @@ impl Run {
         loop {
             let (step, ask) = self.asked(request)?;
             let decision = vet(decision.clone(), ask, &self.plays.steps[step]).map_err(Error::Usage)?;
+            if let (&Ask::Call { call }, Decision::Approve { edited: Some(edited) }) = (ask, &decision) {
+                let offers = &self.equip().await?.catalog[step];
+                admit_edit(offers, &self.state().steps[step].calls[call].request, edited)
+                    .map_err(|error| Error::Usage(format!("the edited arguments cannot be used: {error}")))?;
+            }
             self.ledger.record(
                 Event::Step { step, change: Change::Decided { decision, by: by.clone() } },
                 Timestamp::now(),

@@ -18,7 +18,7 @@ use crate::{Error, Progress, Run, RunStatus, RunView, StepStatus, prompt};
 /// What a run's unfinished steps need.
 pub(crate) struct Equipment {
     pub connectors: Connectors,
-    catalog: Catalog,
+    pub catalog: Catalog,
     models: HashMap<usize, Routed>,
 }
 

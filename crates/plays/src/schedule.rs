@@ -230,6 +230,9 @@ impl<'a> Schedule<'a> {
 
     fn write(&self, index: usize, step: &Step, number: usize, offer: &Offer, arguments: Value) -> Move {
         let call = &step.calls[number];
+        if let Some(result) = step.result_before_a_remark(number) {
+            return Move::Record(Change::Returned { call: number, result: result.clone() });
+        }
         let ask = match call.sends {
             _ if call.cleared => None,
             0 => self.plays.steps[index].gated.then_some(Ask::Call { call: number }),

@@ -65,7 +65,8 @@ pub(crate) struct Step {
     pub fault: Option<(Fault, Timestamp)>,
     /// What it waits for, and the version of the event that asked.
     pub ask: Option<(Ask, u64)>,
-    /// A person's latest decision was to let a write go.
+    pub asked_at: Timestamp,
+    /// A person's latest decision was to let a write go, and it has not failed.
     pub write_approved: bool,
     /// An output that a person has approved or a conversation has given, or the step's final one.
     pub output: Option<Value>,
@@ -219,6 +220,7 @@ impl Step {
                     return Some(());
                 }
                 call.result = Some(result.clone());
+                self.write_approved &= result.outcome == Outcome::Ok || call.sends == 0 && !call.cleared;
                 // The driver that sent it was still alive, and nobody need find out any more.
                 if self.ask.take_if(|(ask, _)| *ask == Ask::Unknown { call: *index }).is_some() {
                     self.status = StepStatus::Running;
@@ -228,7 +230,8 @@ impl Step {
                 if let Ask::Call { call } | Ask::Unknown { call } = ask {
                     self.calls.get(*call)?;
                 }
-                (self.status, self.ask) = (StepStatus::Waiting, Some((ask.clone(), record.version)));
+                (self.status, self.asked_at) = (StepStatus::Waiting, record.at);
+                self.ask = Some((ask.clone(), record.version));
             }
             Change::Decided { decision, .. } => {
                 let (ask, _) = self.ask.take()?;
@@ -285,6 +288,17 @@ impl Step {
             _ => return None,
         }
         Some(())
+    }
+
+    /// The result of this very write, if it succeeded before an answer was sent back. A model that is asked to
+    /// answer again may start again.
+    pub(crate) fn result_before_a_remark(&self, call: usize) -> Option<&ToolResult> {
+        let sent_back = self.turns.iter().rfind(|turn| turn.remark.is_some())?;
+        let what = |call: &Call| (call.request.name.clone(), call.request.parsed_arguments());
+        let same = self.calls[..sent_back.calls.start]
+            .iter()
+            .filter(|earlier| what(earlier) == what(&self.calls[call]));
+        same.filter_map(|earlier| earlier.result.as_ref()).find(|result| result.outcome == Outcome::Ok)
     }
 
     /// Gives a failed step fresh limits. It keeps its finished calls.

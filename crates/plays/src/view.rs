@@ -9,7 +9,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use crate::event::{Ask, Change, Event};
-use crate::state::{State, Step};
+use crate::state::{Call, State, Step};
 use crate::{Inputs, RunStatus, StepStatus};
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -50,6 +50,7 @@ pub struct StepView {
 pub struct Request {
     /// Never used twice in a run, so a decision cannot land on something that its maker has not seen.
     pub request: u64,
+    pub asked: Timestamp,
     pub step: String,
     #[serde(flatten)]
     pub question: Question,
@@ -140,9 +141,20 @@ impl State {
             started: self.started,
             inputs: self.origin.inputs.clone(),
             waiting: self.open.iter().filter_map(|step| self.request(run, *step)).collect(),
-            error: self.error.clone(),
+            error: self.error.clone().map(|error| error + &self.writes_left_in_doubt()),
             rerun_of: self.origin.rerun_of.clone(),
         }
+    }
+
+    /// Nobody will be asked about these any more.
+    fn writes_left_in_doubt(&self) -> String {
+        let stopped = self.open.iter().filter(|_| self.status == RunStatus::Rejected);
+        let calls = stopped.flat_map(|step| self.steps[*step].calls.iter().map(move |call| (step, call)));
+        let doubt = |(step, call): (&usize, &Call)| {
+            let (step, tool) = (&self.origin.steps[*step], &call.request.name);
+            format!("; `{step}` had called {tool}, which may have gone through")
+        };
+        calls.filter(|(_, call)| call.sends > 0 && call.result.is_none()).map(doubt).collect()
     }
 
     fn request(&self, run: &str, index: usize) -> Option<Request> {
@@ -170,7 +182,12 @@ impl State {
             Ask::Output { ref output } => Question::Output { output: output.clone() },
             Ask::Conversation => Question::Conversation { session: session_id(run, index) },
         };
-        Some(Request { request: *request, step: self.origin.steps[index].clone(), question })
+        Some(Request {
+            request: *request,
+            asked: step.asked_at,
+            step: self.origin.steps[index].clone(),
+            question,
+        })
     }
 
     pub(crate) fn progress<'a>(&'a self, event: &'a Event) -> Option<Progress<'a>> {

@@ -26,6 +26,11 @@ impl Instructions {
         }
     }
 
+    /// Whether the input of this name is written into it.
+    pub fn places(&self, name: &str) -> bool {
+        self.placeholders.iter().any(|(_, key)| key == name)
+    }
+
     pub(super) fn placeholders(&self) -> &[(Span, String)] {
         &self.placeholders
     }

@@ -87,6 +87,7 @@ fn check(folder: Folder) -> Result<CheckedPlays, LoadError> {
     loader.settings(settings.into_iter().chain([MCP_FILE.to_owned()]));
     let files = loader.play_files().map_err(unreadable)?;
     loader.steps(&files);
+    loader.warn_of_unused_inputs();
     let Loader { plays, diagnostics, .. } = loader;
     let is_sound = diagnostics.iter().all(|found| found.severity != Severity::Error);
     if is_sound && plays.steps.is_empty() {
@@ -119,15 +120,39 @@ impl Loader<'_> {
         (self.plays.connectors, self.plays.env) = (declared.connectors, declared.env);
     }
 
+    fn warn_of_unused_inputs(&mut self) {
+        let (plays, Some(file)) = (&self.plays, self.settings_files.first().cloned()) else { return };
+        let is_used = |name: &String| {
+            plays.steps.iter().any(|step| step.input.mentions(name))
+                || plays.files.values().any(|text| text.contains(&format!("inputs.{name}")))
+        };
+        let names = plays.inputs.iter().map(|input| input.name.clone());
+        let (unused, text) =
+            (names.filter(|name| !is_used(name)).collect::<Vec<_>>(), plays.files[&file].clone());
+        let mut report = Report::default();
+        for name in unused {
+            let at = text.find(&name).map_or(0..0, |start| start..start + name.len());
+            let fix =
+                format!("name it in a step's `input`, or write {{{{inputs.{name}}}}} in its instructions");
+            report.warn(&at, format!("no step is shown the input `{name}`"), fix);
+        }
+        self.diagnostics.extend(report.finish(&self.folder.shown(&file), &text));
+    }
+
     /// In the order of their numbers.
     fn play_files(&mut self) -> io::Result<Vec<PlayFile>> {
-        let mut numbered = Vec::new();
+        let (mut numbered, mut not_markdown) = (Vec::new(), Vec::new());
         for name in self.folder.list(&self.plays_folder)? {
             let (lower, path) = (name.to_lowercase(), format!("{}/{name}", self.plays_folder));
-            let Some(stem) = lower.strip_suffix(".md").filter(|stem| *stem != "readme") else { continue };
             let fix = "name it for its stage and its slug, as in play-01-research.md";
-            match stem.strip_prefix("play-").and_then(|rest| rest.split('-').next()?.parse::<u32>().ok()) {
-                Some(number) => numbered.push((number, path)),
+            let (lower, is_markdown) = (lower.trim(), lower.trim().ends_with(".md"));
+            match lower
+                .strip_prefix("play-")
+                .and_then(|rest| rest.split(['-', '.']).next()?.parse::<u32>().ok())
+            {
+                Some(number) if is_markdown => numbered.push((number, path)),
+                Some(number) => not_markdown.push((number, path)),
+                None if !is_markdown || lower == "readme.md" => {}
                 None if self
                     .folder
                     .read(&path)
@@ -141,6 +166,17 @@ impl Loader<'_> {
                     report.warn(&(0..0), "this is not a play file, so it does not run", fix)
                 }),
             }
+        }
+        // Beside a play of the same stage it is a backup. Alone, it is a step that would not run.
+        not_markdown.retain(|(number, _)| numbered.iter().all(|(stage, _)| stage != number));
+        for (_, path) in not_markdown {
+            self.about_file(&path, |report| {
+                report.error(
+                    &(0..0),
+                    "a play's file name must end in .md",
+                    "rename it, or move it out of this folder",
+                )
+            });
         }
         numbered.sort();
         if let Some((_, path)) = numbered.get(MAX_PLAYS) {

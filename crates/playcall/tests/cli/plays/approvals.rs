@@ -27,7 +27,9 @@ fn a_write_waits_and_leaves_as_it_was_approved() {
     let scenario = Scenario::new(&[POST, ("after", "", "Go.")], sends_hello);
     let waiting = &scenario.expect(3, "run job")["waiting"][0];
     assert_eq!((&waiting["tool"], &waiting["arguments"]), (&json!("send"), &json!({"text": "hello"})));
-    scenario.expect(2, "runs approve ID --output nonsense");
+    for edit in ["nonsense", r#"{"txt":"bye"}"#, r#"{"text":"bye","loud":true}"#] {
+        scenario.expect(2, &format!("runs approve ID --output {edit}"));
+    }
     assert!(scenario.received("/send").is_empty());
     assert_eq!(
         scenario.expect(3, r#"runs approve ID --output {"text":"bye"}"#)["waiting"][0]["for"],
@@ -56,6 +58,30 @@ fn a_call_that_was_turned_down_never_runs() {
         scenario.expect(3, "runs rerun ID --from post");
         assert!(scenario.received("/send").is_empty());
     }
+}
+
+#[test]
+fn the_printed_command_decides_only_what_was_shown() {
+    let scenario = Scenario::new(&[POST], |request| {
+        first_calls(request, "post", ["one", "two"].map(|text| ("send", json!({"text": text}))))
+    });
+    let shown = scenario.place.run(&["run", "job"], "").err;
+    let printed = shown
+        .lines()
+        .find_map(|line| line.trim().strip_prefix("playcall ")?.strip_suffix(" [--output TEXT]"));
+    scenario.expect(3, printed.unwrap());
+    scenario.expect(1, printed.unwrap());
+    assert_eq!(scenario.received("/send").len(), 1);
+}
+
+#[test]
+fn a_last_step_whose_write_failed_has_its_output_reviewed() {
+    let scenario = Scenario::new(&[POST], |request| match request.path.as_str() {
+        "/send" => Some(Response::json(422, json!({}))),
+        _ => sends_hello(request),
+    });
+    scenario.expect(3, "run job");
+    assert_eq!(scenario.expect(3, "runs approve ID")["waiting"][0]["for"], "output");
 }
 
 #[test]

@@ -31,6 +31,36 @@ fn a_step_sees_only_what_it_reads() {
 }
 
 #[test]
+fn a_step_is_shown_the_inputs_that_its_prose_names() {
+    let scenario = Scenario::new(&[("a", "input: The page URL, from the run", "Go.")], |_| None);
+    scenario.place.write("job/playbook.yaml", "inputs: [page_url, other]");
+    scenario.expect(0, "run job --input page_url=first --input other=second");
+    assert!(scenario.prompts("a")[0].contains("first") && !scenario.prompts("a")[0].contains("second"));
+    assert!(scenario.place.run(&["check", "job"], "").err.contains("no step is shown the input `other`"));
+}
+
+#[test]
+fn a_model_that_starts_again_after_a_bad_answer_does_not_write_again() {
+    let scenario = Scenario::new(&[("post", "tools: [send]", "Go.")], |request| match turn_of(request) {
+        _ if step_of(request).is_empty() => None,
+        0 | 2 => Some(Response::calls([("send", json!({"text": "hello"}))])),
+        1 => Some(Response::text(" ")),
+        _ => None,
+    });
+    scenario.expect(0, "run job");
+    assert_eq!((scenario.prompts("post").len(), scenario.received("/send").len()), (4, 1));
+}
+
+#[test]
+fn a_play_with_the_wrong_extension_is_refused_unless_it_is_a_backup() {
+    let scenario = Scenario::new(&[("a", "", "Go.")], |_| None);
+    scenario.place.write("job/plays/play-01-a.md~", "");
+    scenario.expect(0, "run job");
+    scenario.place.write("job/plays/play-02-b.md.txt", play(2, "b", "", "Go."));
+    assert!(scenario.expect(2, "run job").to_string().contains("must end in .md"));
+}
+
+#[test]
 fn braces_reach_the_model_as_typed() {
     let code = "```js\nf({{a: 1}}, `${x}`) {% if %} {{ other }} {# note #}\n```";
     let scenario =

@@ -119,6 +119,7 @@ struct Desk {
     runner: Runner,
     store: Store,
     options: RunOptions,
+    opened: jiff::Timestamp,
     /// A person is there to answer questions.
     is_attended: bool,
     /// Made on first use, as it starts to read stdin.
@@ -127,6 +128,7 @@ struct Desk {
 
 impl Desk {
     async fn open(options: RunOptions) -> Result<Self, Failure> {
+        let opened = jiff::Timestamp::now();
         let store = options.store.open().await?;
         let runner = Runner::new(
             store.clone(),
@@ -139,7 +141,7 @@ impl Desk {
             std::fs::create_dir_all(out)
                 .map_err(|error| Failure::invalid(format!("cannot write to {}: {error}", out.display())))?;
         }
-        Ok(Desk { runner, store, options, is_attended, turns: None })
+        Ok(Desk { runner, store, options, opened, is_attended, turns: None })
     }
 
     fn turns(&mut self) -> &mut Turns {
@@ -207,7 +209,7 @@ impl Desk {
 
     fn report(&self, view: &RunView) -> Result<(), Failure> {
         self.options.out.iter().try_for_each(|folder| report::write_outputs(view, folder))?;
-        Ok(report::result(view, self.options.json)?)
+        Ok(report::result(view, &self.options)?)
     }
 }
 

@@ -6,6 +6,7 @@ use std::path::Path;
 use playcall::plays::{Happened, Progress, Question, Request, RunStatus, RunView, StepStatus, StepView};
 use serde_json::Value;
 
+use super::RunOptions;
 use crate::failure::Failure;
 use crate::output::{inert, print_json, print_table};
 
@@ -54,10 +55,10 @@ pub(super) fn describe(Request { step, question, .. }: &Request) -> String {
 }
 
 /// The result on stdout, and on stderr what to do next.
-pub(super) fn result(view: &RunView, json: bool) -> io::Result<()> {
-    eprint!("{}", standing(view));
+pub(super) fn result(view: &RunView, options: &RunOptions) -> io::Result<()> {
+    eprint!("{}", standing(view, options));
     match &view.output {
-        _ if json => print_json(view),
+        _ if options.json => print_json(view),
         Some(output) if stdout().is_terminal() => {
             writeln!(stdout(), "{}", inert(&readable(output)).trim_end())
         }
@@ -66,17 +67,21 @@ pub(super) fn result(view: &RunView, json: bool) -> io::Result<()> {
     }
 }
 
-fn standing(view: &RunView) -> String {
+fn standing(view: &RunView, options: &RunOptions) -> String {
     let (id, error) = (&view.run, inert(view.error.as_deref().unwrap_or_default()));
-    let ways = |request: &Request| match request.question {
-        Question::Conversation { .. } => format!("  playcall runs resume {id}\n"),
-        Question::Unknown { .. } => format!(
-            "  playcall runs approve {id}            it went through\n  playcall runs approve {id} --resend   send it again\n  \
-             playcall runs reject {id}             end the run\n"
-        ),
-        _ => format!(
-            "  playcall runs approve {id} [--output TEXT]\n  playcall runs revise {id} --comment TEXT\n  playcall runs reject {id}\n"
-        ),
+    let out = options.out.as_ref().map(|folder| format!(" --out {folder:?}")).unwrap_or_default();
+    let resume = format!("playcall runs resume {id}{out}");
+    let ways = |request: &Request| {
+        let decide = |how: &str| format!("  playcall runs {how} {id} --request {}{out}", request.request);
+        let (approve, reject) = (decide("approve"), decide("reject"));
+        match request.question {
+            Question::Conversation { .. } => format!("  {resume}\n"),
+            Question::Unknown { .. } => format!(
+                "{approve}            # it went through\n{approve} --resend   # send it again\n\
+                 {reject}             # end the run\n"
+            ),
+            _ => format!("{approve} [--output TEXT]\n{} --comment TEXT\n{reject}\n", decide("revise")),
+        }
     };
     match view.status {
         RunStatus::Done => String::new(),
@@ -86,10 +91,13 @@ fn standing(view: &RunView) -> String {
             .take(1)
             .map(|request| format!("\n{}\n{}", describe(request), ways(request)))
             .collect(),
-        RunStatus::Failed => format!("error: {error}\n`playcall runs resume {id}` tries again from there.\n"),
+        RunStatus::Failed => format!(
+            "error: {error}\n`{resume}` tries again from there, on the files that the run started with.\n\
+             After editing them, use `playcall runs rerun {id} --from STEP --folder DIR`.\n"
+        ),
         RunStatus::Rejected => format!("The run has ended: {error}\n"),
         RunStatus::Running => {
-            format!("The run is not finished. If no other process is running it: playcall runs resume {id}\n")
+            format!("The run is not finished. If no other process is running it: {resume}\n")
         }
     }
 }
@@ -102,7 +110,7 @@ pub(super) fn exit(view: &RunView) -> Result<(), Failure> {
     }
 }
 
-pub(super) fn show(view: &RunView) -> io::Result<()> {
+pub(super) fn show(view: &RunView, options: &RunOptions) -> io::Result<()> {
     writeln!(stdout(), "{}: {}, {}\n", view.run, inert(&view.playbook), view.status.as_str())?;
     let row = |step: &StepView| {
         let status = format!("{:?}", step.status).to_lowercase();
@@ -116,7 +124,7 @@ pub(super) fn show(view: &RunView) -> io::Result<()> {
     };
     print_table(["STEP", "STATUS", "TOKENS IN", "OUT", "SECONDS"], view.steps.iter().map(row).collect())?;
     let output = view.output.as_ref().map(|output| format!("\n{}\n", inert(&readable(output)).trim_end()));
-    write!(stdout(), "{}{}", output.unwrap_or_default(), standing(view))
+    write!(stdout(), "{}{}", output.unwrap_or_default(), standing(view, options))
 }
 
 pub(super) fn write_outputs(view: &RunView, folder: &Path) -> Result<(), Failure> {

@@ -27,6 +27,9 @@ pub(super) async fn ask_input(field: &Field, turns: &mut Turns) -> Option<Value>
 }
 
 pub(super) async fn ask_decision(request: &Request, turns: &mut Turns) -> Option<Decision> {
+    // Keys that were typed before the question was shown are no answer to it.
+    #[cfg(unix)]
+    let _ = rustix::termios::tcflush(io::stdin(), rustix::termios::QueueSelector::IFlush);
     eprintln!("\n{}", describe(request));
     let draft = match &request.question {
         Question::Output { output: draft } | Question::Call { arguments: draft, .. } => Some(draft),

@@ -88,7 +88,7 @@ enum Command {
 #[derive(clap::Args)]
 struct Target {
     id: String,
-    /// Decide only this request, as `show --json` numbers it [default: the first]
+    /// Decide only this request, as `show` numbers it [default: the first]
     #[arg(long, value_name = "N")]
     request: Option<u64>,
     #[command(flatten)]
@@ -117,7 +117,7 @@ async fn carry_out(desk: &mut Desk, command: Command) -> Result<(), Failure> {
         Command::Show { id } => {
             let view = desk.runner.open(&id).await?.view();
             desk.options.out.iter().try_for_each(|folder| report::write_outputs(&view, folder))?;
-            Ok(if desk.options.json { print_json(&view) } else { report::show(&view) }?)
+            Ok(if desk.options.json { print_json(&view) } else { report::show(&view, &desk.options) }?)
         }
         Command::Approve { target, resend: true, .. } => decide(desk, target, Decision::Resend).await,
         Command::Approve { target, output, output_file, .. } => {
@@ -162,8 +162,14 @@ async fn open(desk: &Desk, id: &str, kept: &KeptModels) -> Result<Run, Failure> 
 async fn decide(desk: &mut Desk, target: Target, decision: Decision) -> Result<(), Failure> {
     let mut run = open(desk, &target.id, &target.kept).await?;
     let view = run.view();
-    let decided = match target.request.or(view.waiting.first().map(|request| request.request)) {
+    // Whoever typed this command cannot have seen a request that was made after it started.
+    let seen = view.waiting.first().filter(|request| request.asked <= desk.opened);
+    let decided = match target.request.or(seen.map(|request| request.request)) {
         Some(request) => run.decide(request, decision, reviewer()).await.map_err(Failure::from),
+        None if !view.waiting.is_empty() => Err(Failure::failed(format!(
+            "the run has just moved on to another request: `playcall runs show {}` shows it",
+            view.run
+        ))),
         None => {
             Err(Failure::failed(format!("the run is {}, and waits for no decision", view.status.as_str())))
         }
