@@ -15,7 +15,11 @@ pub(super) enum Reading {
 
 const FAILING: [&str; 6] = ["fail", "error", "unsuccessful", "declined", "rejected", "unavailable"];
 const SUCCEEDING: [&str; 4] = ["succe", "created", "confirmed", "completed"];
-const SILENT: [&str; 6] = ["no response", "no reply", "not respond", "silence", "is silent", "no input"];
+const SILENT: [&str; 6] = ["no response", "no reply", "not respond", "n t respond", "silen", "no input"];
+const AROUND_SILENCE: &str = "no not t response reply input respond responds responding responded silence silent timeout \
+    caller user customer client patient lead they the a an from by of on if when there is are was has have does doesn did \
+    didn isn gives remains stays goes still again continued prolonged long first second third final time seconds \
+    received detected at all or and to greeting question prompt";
 
 /// `own_result` is what the node's last action stores, which "the call failed" is taken to be about.
 pub(super) fn read(condition: &str, own_result: Option<&str>, variables: &Variables) -> Reading {
@@ -27,9 +31,7 @@ pub(super) fn read(condition: &str, own_result: Option<&str>, variables: &Variab
     if matches!(words[..], [] | ["always" | "default" | "true" | "unconditional"]) {
         return Reading::Always;
     }
-    if SILENT.iter().any(|phrase| lower.contains(phrase)) && !has_alternatives && !words.contains(&"after")
-        || lower.starts_with("no response") && !has_alternatives
-    {
+    if is_about_silence(&words) {
         return Reading::Silence;
     }
 
@@ -69,6 +71,19 @@ pub(super) fn read(condition: &str, own_result: Option<&str>, variables: &Variab
         }
         _ => Reading::Prose(None),
     }
+}
+
+/// Whether it says that the caller is silent, and nothing else but for how long or after what.
+fn is_about_silence(words: &[&str]) -> bool {
+    let is_remark = |word: &&str| ["after", "for", "within", "despite"].contains(word);
+    let (stated, remark) = words.split_at(words.iter().position(is_remark).unwrap_or(words.len()));
+    let is_plain = |word: &&str| {
+        AROUND_SILENCE.split(' ').any(|known| known == *word) || word.starts_with(char::is_numeric)
+    };
+    let text = stated.join(" ");
+    SILENT.iter().any(|phrase| text.contains(phrase))
+        && stated.iter().all(is_plain)
+        && !remark.contains(&"or")
 }
 
 /// The condition up to a dash, without what is in brackets.
@@ -142,4 +157,30 @@ fn clause(words: &[&str], subject: &mut Option<String>, variables: &Variables) -
         }
     };
     Some(if negated { format!("not ({test})") } else { test })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::is_about_silence;
+
+    #[test]
+    fn silence_is_the_callers_own_and_all_that_the_condition_says() {
+        let read = |text: &str| is_about_silence(&text.split([' ', '\'']).collect::<Vec<_>>());
+        for text in [
+            "no response from caller after the greeting",
+            "user doesn't respond",
+            "silence or no input",
+            "caller is silent for 10 seconds",
+        ] {
+            assert!(read(text), "{text}");
+        }
+        for text in [
+            "user says the device does not respond",
+            "user wants to silence alerts",
+            "no response from support",
+            "caller declines or no response",
+        ] {
+            assert!(!read(text), "{text}");
+        }
+    }
 }

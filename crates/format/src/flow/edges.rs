@@ -132,7 +132,7 @@ impl<'a> Compiler<'a> {
             .texts("requires", edge.fields.iter().filter(|field| field.required).map(|field| &field.key));
         interrupt.maybe("guard", self.guard(edge, None).as_ref());
         for field in &edge.fields {
-            let slot = self.variables.slot(field, false);
+            let slot = self.variables.slot(field, &[field], false);
             self.variables.free_slots.push((field.key.clone(), slot));
         }
         self.place(

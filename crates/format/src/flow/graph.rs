@@ -61,6 +61,7 @@ pub(super) struct Edge {
 }
 
 /// A value to collect: a criterion, or a property of an `input_schema`.
+#[derive(Clone)]
 pub(super) struct Field {
     pub key: String,
     pub required: bool,

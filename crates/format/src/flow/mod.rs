@@ -7,6 +7,7 @@ mod edges;
 mod graph;
 mod nodes;
 mod react_flow;
+mod slots;
 mod variables;
 
 use self::build::Map;

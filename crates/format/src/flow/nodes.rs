@@ -6,6 +6,7 @@ use super::Compiler;
 use super::build::{self, Map, first};
 use super::graph::{Edge, FlowNode, NodeKind, schema_fields};
 use super::variables::Use;
+use crate::Template;
 use crate::read::Node;
 
 /// What an instruction says of a node that has no `node_type` and must not speak.
@@ -82,10 +83,7 @@ impl Compiler<'_> {
         step.text("goal", &node.name);
         let instruction = node.instruction.as_ref().map(|text| self.variables.qualified(text, Use::Speech));
         step.maybe("guidance", instruction.as_ref());
-        step.maybe(
-            "say_verbatim",
-            node.static_text.as_ref().map(|text| self.variables.qualified(text, Use::Speech)).as_ref(),
-        );
+        step.maybe("say_verbatim", node.static_text.as_ref().map(|text| self.static_text(text)).as_ref());
         step.list("on_enter", node.on_enter.iter().cloned());
         let silent = is_silent(node);
         let kind = if node.is_final {
@@ -118,16 +116,35 @@ impl Compiler<'_> {
             .filter_map(|tool| self.tool_named(tool)?.get("input_schema"))
             .flat_map(schema_fields)
             .collect();
-        for field in
-            node.criteria.iter().chain(node.edges.iter().flat_map(|edge| &edge.fields)).chain(&arguments)
-        {
-            slots.put(&field.key, self.variables.slot(field, field.required && field.is_criterion));
+        let fields: Vec<_> = node
+            .criteria
+            .iter()
+            .chain(node.edges.iter().flat_map(|edge| &edge.fields))
+            .chain(&arguments)
+            .collect();
+        for field in &fields {
+            if !slots.has(&field.key) {
+                slots.put(
+                    &field.key,
+                    self.variables.slot(field, &fields, field.required && field.is_criterion),
+                );
+            }
         }
         step.put("slots", slots.into());
         let mut rules = self.rules(id, node, silent || node.auto_proceed, &mut step);
         rules.extend(node.tools.iter().filter_map(|tool| self.tool_rule(id, tool)));
         step.list("advance_when", rules);
         step.into()
+    }
+
+    /// Prose in braces does not stop a flow from loading.
+    fn static_text(&mut self, node: &Node) -> Node {
+        let text = self.variables.qualified(node, Use::Speech);
+        let source = text.as_text().unwrap_or_default();
+        let Err(error) = Template::compile(source) else { return text };
+        let message = format!("this is not a valid template ({error}), so it is said without its braces");
+        self.report.warn(&node.span, message, "write a value as `{{ name }}`, and prose without braces");
+        build::text(&source.replace(['{', '}'], ""), &node.span)
     }
 
     /// A node's tool is called when the Director finds that it is needed, and the node then speaks again.

@@ -4,6 +4,7 @@ use indexmap::{IndexMap, IndexSet};
 
 use super::build::{self, Map, first};
 use super::graph::{Field, Flow, schema_fields};
+use super::slots;
 use crate::diagnostic::{Report, Span, near_miss};
 use crate::names_a_credential;
 use crate::read::Node;
@@ -15,8 +16,8 @@ pub(super) struct Variables<'a> {
     /// The variables that actions keep credentials in.
     pub credentials: IndexSet<&'a str>,
     slots: IndexSet<String>,
-    /// Each slot's first description, and whether any schema has it.
-    specs: IndexMap<String, (Node, bool)>,
+    /// A schema says more of a value than a criterion does, so it comes first.
+    first_mentions: IndexMap<String, Field>,
     /// Environment variables that are spoken, and so no secret.
     constants: IndexSet<String>,
     /// Names that nothing gives a value, where each is first used.
@@ -39,20 +40,13 @@ impl<'a> Variables<'a> {
         let tools = flow.nodes.values().flat_map(|node| &node.tools).chain(&flow.tools);
         let arguments: Vec<_> =
             tools.filter_map(|tool| tool.get("input_schema")).flat_map(schema_fields).collect();
-        let mut specs = IndexMap::<String, (Node, bool)>::new();
-        for field in edges
-            .flat_map(|edge| &edge.fields)
-            .chain(&arguments)
-            .chain(flow.nodes.values().flat_map(|node| &node.criteria))
-        {
-            let known = specs.entry(field.key.clone()).or_insert_with(|| (field.spec.clone(), false));
-            // A schema says more of a value than a criterion does.
-            if !field.is_criterion && !known.1 {
-                *known = (field.spec.clone(), true);
-            }
+        let criteria = flow.nodes.values().flat_map(|node| &node.criteria);
+        let mut first_mentions = IndexMap::new();
+        for field in edges.flat_map(|edge| &edge.fields).chain(&arguments).chain(criteria) {
+            first_mentions.entry(field.key.clone()).or_insert_with(|| field.clone());
         }
         let (mut slots, mut credentials): (IndexSet<_>, _) =
-            (specs.keys().cloned().collect(), IndexSet::new());
+            (first_mentions.keys().cloned().collect(), IndexSet::new());
         for (key, path) in flow.actions.values().flat_map(updates) {
             match names_a_credential(key) || names_a_credential(path) {
                 true => _ = credentials.insert(key),
@@ -65,7 +59,17 @@ impl<'a> Variables<'a> {
             .filter_map(|action| first(action, &["store_response_as"])?.as_text())
             .collect();
         let (constants, undeclared, free_slots, views) = Default::default();
-        Variables { flow, results, credentials, slots, specs, constants, undeclared, free_slots, views }
+        Variables {
+            flow,
+            results,
+            credentials,
+            slots,
+            first_mentions,
+            constants,
+            undeclared,
+            free_slots,
+            views,
+        }
     }
 
     /// The template or expression with its bare names spelt out. What does not parse is left for lowering to report.
@@ -138,31 +142,12 @@ impl<'a> Variables<'a> {
         filled
     }
 
-    /// A field as a full-format slot. Every mention gets the type of the first.
-    pub(super) fn slot(&self, field: &Field, required: bool) -> Node {
-        let (spec, has_schema) = &self.specs[&field.key];
-        let mut slot = Map::at(&field.spec.span);
-        let word = |key| {
-            spec.get(key)
-                .and_then(|value| value.items().iter().filter_map(Node::as_text).find(|word| *word != "null"))
-        };
-        let members = first(spec, &["enum"]).or(spec.get("items").and_then(|items| first(items, &["enum"])));
-        let kind = match (word("type"), word("format")) {
-            (Some("array"), _) => "array",
-            _ if members.is_some() && word("type") != Some("boolean") => "enum",
-            (_, Some(format @ ("date" | "time" | "email"))) => format,
-            (Some(kind @ ("integer" | "number" | "boolean" | "object")), _) => kind,
-            _ => "str",
-        };
-        slot.text("type", kind);
-        slot.maybe("values", members.filter(|_| kind != "boolean"));
-        slot.maybe("description", first(spec, &["description"]));
-        slot.maybe("min", first(spec, &["minimum"]));
-        slot.maybe("max", first(spec, &["maximum"]));
-        slot.flag("required", required);
-        // A schema's fields are a tool call's arguments: ids from a result, or values worked out from what was said.
-        slot.flag("derived", *has_schema);
-        slot.into()
+    /// A field as a slot, by the schemas that `beside` has for it. A criterion with none takes the flow's first.
+    pub(super) fn slot(&self, field: &Field, beside: &[&Field], required: bool) -> Node {
+        let schemas = beside.iter().copied().filter(|other| other.key == field.key && !other.is_criterion);
+        let mut mentions: Vec<_> = schemas.collect();
+        mentions.extend(mentions.is_empty().then(|| self.first_mentions.get(&field.key).unwrap_or(field)));
+        slots::slot(&mentions, required)
     }
 
     /// Adds `env`, `views` and the slots that no node collects.

@@ -1,5 +1,6 @@
 //! From a document's tree to a [`Playbook`]. Names are registered first, so that references can point forwards.
 
+mod body;
 pub(crate) mod connectors;
 mod full;
 mod persona;

@@ -8,8 +8,8 @@ use indexmap::IndexMap;
 use super::Lowering;
 use crate::diagnostic::suggest;
 use crate::lint::Place;
-use crate::read::{Fields, Kind, Node};
-use crate::{Body, Expr, McpServer, Root, Target, Template, Tool, ToolId, UrlTemplate};
+use crate::read::{Fields, Node};
+use crate::{McpServer, Root, Target, Tool, ToolId, UrlTemplate};
 
 const TOOL_KEYS: &str = "id type method url headers body args server name description store_response_as env_updates \
     slot_updates string_fields run_once when timeout tier idempotent compensate ttl_seconds on_expire play";
@@ -107,7 +107,7 @@ impl Lowering<'_> {
         let mut tool = Tool {
             // With an error on record the playbook never runs, and a stand-in keeps the ids in range.
             target: target.unwrap_or(Target::Function),
-            body: fields.get("body").and_then(|node| self.whole_body(node)),
+            body: fields.get("body").and_then(|node| self.whole_body(node, fields.get("headers"))),
             args,
             uses: Vec::new(),
             string_fields: fields.has("string_fields").then(|| fields.texts("string_fields", self.report)),
@@ -185,37 +185,6 @@ impl Lowering<'_> {
             command,
             args: fields.texts("args", self.report),
             env: self.secret_map(fields, "env"),
-        }
-    }
-
-    fn whole_body(&mut self, node: &Node) -> Option<Body> {
-        let document = node.get("_template").filter(|_| node.entries().len() == 1).unwrap_or(node);
-        match document.as_text() {
-            Some(text) => {
-                let compiled = Template::compile_json(text);
-                self.checked(document, "template", compiled, Template::names, Place::Request)
-                    .map(Body::Document)
-            }
-            None => self.body(node),
-        }
-    }
-
-    fn body(&mut self, node: &Node) -> Option<Body> {
-        match &node.kind {
-            Kind::Scalar { text, .. } if Expr::sole(text).is_some() => {
-                self.expr(node, Place::Request).map(Body::Typed)
-            }
-            Kind::Scalar { text, .. } if text.contains('{') => {
-                self.template(node, Place::Request).map(Body::Text)
-            }
-            Kind::Null | Kind::Scalar { .. } => Some(Body::Literal(node.to_json())),
-            Kind::List(items) => Some(Body::List(items.iter().filter_map(|item| self.body(item)).collect())),
-            Kind::Map(entries) => Some(Body::Map(
-                entries
-                    .iter()
-                    .filter_map(|entry| Some((entry.key.to_string(), self.body(&entry.value)?)))
-                    .collect(),
-            )),
         }
     }
 

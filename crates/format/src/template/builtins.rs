@@ -14,7 +14,11 @@ pub(super) static JINJA: LazyLock<Environment<'static>> = LazyLock::new(|| {
     jinja.set_undefined_behavior(UndefinedBehavior::Chainable);
     jinja.set_auto_escape_callback(|_| AutoEscape::None);
     jinja.set_formatter(|out, _, value| Ok(out.write_str(&text(value))?));
-    jinja.set_unknown_method_callback(minijinja_contrib::pycompat::unknown_method_callback);
+    jinja.set_unknown_method_callback(|state, value, method, args| match missing(value) {
+        true => Ok(args.get(1).filter(|_| method == "get").cloned().unwrap_or_default()),
+        false => minijinja_contrib::pycompat::unknown_method_callback(state, value, method, args),
+    });
+    minijinja_contrib::add_to_environment(&mut jinja);
 
     for name in ["none", "None"] {
         jinja.add_test(name, |value: Value| missing(&value));

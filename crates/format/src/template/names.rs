@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::collections::{BTreeMap, HashSet};
 
-use minijinja::machinery::{Token, tokenize};
+use minijinja::machinery::{Token, parse, tokenize};
 use minijinja::value::Serde;
 use serde_json::Value;
 
@@ -104,17 +104,33 @@ pub(crate) fn rename(
     is_expression: bool,
     mut to: impl FnMut(&str, Option<&str>) -> (String, bool),
 ) -> Result<String, String> {
+    if !is_expression {
+        parse(source, "", Default::default()).map_err(describe)?;
+    }
     let (tokens, spans) = lex(source, is_expression)?;
     let (mut renamed, mut copied) = (String::new(), 0);
     for (at, word) in variables(&tokens)? {
-        let attribute = if let [Token::Dot, Token::Ident(attribute), ..] = tokens[at + 1..] {
-            Some(attribute)
-        } else {
-            None
+        let (attribute, length) = match tokens[at + 1..] {
+            [Token::Dot, Token::Ident("get"), Token::ParenOpen, Token::Str(key), Token::ParenClose, ..] => {
+                (Some(key), 5)
+            }
+            [
+                Token::Dot,
+                Token::Ident("get"),
+                Token::ParenOpen,
+                Token::Str(key),
+                Token::Comma,
+                Token::Ident("false" | "False"),
+                Token::ParenClose,
+                ..,
+            ] => (Some(key), 7),
+            [Token::BracketOpen, Token::Str(key), Token::BracketClose, ..] => (Some(key), 3),
+            [Token::Dot, Token::Ident(key), ..] => (Some(key), 2),
+            _ => (None, 0),
         };
         let (text, with_attribute) = to(word, attribute);
         renamed.extend([&source[copied..spans[at].start], &text]);
-        copied = spans[if with_attribute { at + 2 } else { at }].end;
+        copied = spans[if with_attribute { at + length } else { at }].end;
     }
     Ok(renamed + &source[copied..])
 }

@@ -47,6 +47,8 @@ fn missing_data_is_null_where_it_stands() {
         ("'cake' not in slots.x", json!(true)),
         ("'ok' in results.rooms", json!(true)),
         ("len(slots.x)", json!(0)),
+        ("len(slots.x.items())", json!(0)),
+        ("slots.x.get('y', 2)", json!(2)),
         ("results.rooms.data.items[-1].id", json!(2)),
         ("first(results.rooms.data.items).id", json!(1)),
         ("first(slots.x).id", json!(null)),

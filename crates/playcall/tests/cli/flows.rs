@@ -29,6 +29,44 @@ fn a_flow_is_compiled_drawn_and_proved() {
 }
 
 #[test]
+fn each_edge_keeps_its_own_schema_and_each_action_its_own_encoding() {
+    let server = Server::start(|request| match request.last_user().lines().next().unwrap_or_default() {
+        _ if !request.wants_schema() => Response::json(200, json!({})),
+        said => {
+            let (next, word) = if said.contains("rejected") { ("why", "rejected") } else { ("done", "a&b") };
+            let slots = [json!({"name": "answer", "heard": word, "value": word})];
+            Response::text(json!({"next": next, "agreed": false, "slots": slots, "note": null}).to_string())
+        }
+    });
+    let edge = |to: &str, answer| {
+        let schema = json!({"properties": {"answer": answer}, "required": ["answer"]});
+        json!({"id": to, "condition": "They answer.", "target_node_id": to, "input_schema": schema})
+    };
+    let action = |id: &str, content_type: &str| {
+        json!({"id": id, "name": id, "method": "POST", "url": format!("{}/{id}", server.url()),
+            "headers": {"Content-Type": content_type}, "body": "n=1&why={{answer}}", "store_response_as": id})
+    };
+    let on_enter = ["form", "plain"].map(|id| json!({"trigger_type": "on_enter", "action_id": id}));
+    let flow = json!({"system_prompt": "Ask.", "initial_node": "offer",
+        "actions": [action("form", "application/x-www-form-urlencoded"), action("plain", "text/plain")],
+        "nodes": [
+            {"id": "offer", "name": "Offer", "static_text": "Well, {{dear customer}}?",
+             "edges": [edge("done", json!({"enum": ["accepted"]})), edge("why", json!({"enum": ["rejected"]}))]},
+            {"id": "why", "name": "Why", "static_text": "Why?", "edges": [edge("done", json!({"type": "string"}))]},
+            {"id": "done", "name": "Done", "is_final": true, "actions": on_enter,
+             "static_text": "{% if form['success'] and plain.get('success') %}Noted.{% endif %}"}]});
+    let place = Place::with_model(&server);
+    place.write("f.json", flow.to_string());
+    let mut chat = place.chat(&["f.json", "--mode", "flow"]);
+    assert_eq!(
+        [chat.start().0, chat.say("rejected").0, chat.say("a&b").0],
+        ["Well, dear customer?", "Why?", "Noted."]
+    );
+    let sent = server.requests().into_iter().filter(|request| !request.wants_schema());
+    assert_eq!(sent.map(|request| request.text).collect::<Vec<_>>(), ["n=1&why=a%26b", "n=1&why=a&b"]);
+}
+
+#[test]
 fn a_play_folder_is_drawn_as_its_chain() {
     let picture = Place::new().run(&["draw", &example("seo-audit")], "").out;
     assert!(picture.contains("n0 --> n1") && picture.contains("n3{{\"3. "), "{picture}");

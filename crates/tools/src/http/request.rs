@@ -27,10 +27,10 @@ impl Request {
         }
         let body = call.body.as_ref().map(|body| {
             let json = HeaderValue::from_static("application/json");
-            if is_form(headers.entry(CONTENT_TYPE).or_insert(json)) {
-                form(body)
-            } else {
-                Ok(body.to_string())
+            match (media_type(headers.entry(CONTENT_TYPE).or_insert(json)).as_str(), body) {
+                ("application/x-www-form-urlencoded", _) => form(body),
+                ("text/plain", Value::String(text)) => Ok(text.clone()),
+                _ => Ok(body.to_string()),
             }
         });
         Ok(Request { method, url, body: body.transpose()?, headers })
@@ -77,9 +77,8 @@ fn header_value(name: &str, value: &str) -> Result<HeaderValue, String> {
     value.trim().parse().map_err(|_| format!("the value of the header `{name}` is not valid"))
 }
 
-fn is_form(content_type: &HeaderValue) -> bool {
-    let media_type = content_type.to_str().ok().and_then(|text| text.split(';').next());
-    media_type.is_some_and(|name| name.trim().eq_ignore_ascii_case("application/x-www-form-urlencoded"))
+fn media_type(content_type: &HeaderValue) -> String {
+    content_type.to_str().unwrap_or_default().split(';').next().unwrap_or_default().trim().to_lowercase()
 }
 
 fn form(body: &Value) -> Result<String, String> {
