@@ -37,10 +37,20 @@ impl Reader<'_> {
                 .map_or(digits, |number| number.to_string()),
             (None, _) => self.heard.to_owned(),
         };
-        let text = text.split_whitespace().collect::<Vec<_>>().join(" ");
+        let text = self.in_pattern(text.split_whitespace().collect::<Vec<_>>().join(" "));
         let limit = self.slot.max.map_or(MOST_CHARACTERS, |max| max as usize).max(self.heard.chars().count());
         // Cutting it short would store something that was not said.
         if text.chars().count() > limit { Err(Refusal::Invalid) } else { Ok(Some(text.into())) }
+    }
+
+    /// Speech has no spacing or letter case, so a code is put in the spelling that the slot's pattern takes.
+    fn in_pattern(&self, text: String) -> String {
+        let Some(pattern) = self.slot.pattern.as_ref().filter(|pattern| !pattern.is_match(&text)) else {
+            return text;
+        };
+        let joined = text.replace([' ', '-'], "");
+        let spellings = [Some(joined.to_uppercase()), Some(joined), spoken::digits(&text)];
+        spellings.into_iter().flatten().find(|spelling| pattern.is_match(spelling)).unwrap_or(text)
     }
 
     /// Whether `value` says no more than the caller's words, or a tool's result, do.

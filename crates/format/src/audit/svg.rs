@@ -5,6 +5,8 @@ use std::fmt::Write;
 
 use super::diagram::{Diagram, shortened};
 
+type Point = (f64, f64);
+
 const BOX: (f64, f64) = (220.0, 44.0);
 const CELL: (f64, f64) = (260.0, 130.0);
 const MARGIN: f64 = 50.0;
@@ -35,37 +37,11 @@ impl Diagram {
         );
         let mut arriving = vec![0usize; self.shapes.len()];
         for arrow in &self.arrows {
-            let ((x1, y1), (x2, y2), half) = (centres[arrow.from], centres[arrow.to], BOX.1 / 2.0);
-            let goes_down = y2 > y1;
-            let (path, label_at) = if goes_down {
-                // Labels stack above the box that they lead to.
-                arriving[arrow.to] += 1;
-                let stacked = ((arriving[arrow.to] - 1) % 5) as f64 * 12.0;
-                (
-                    format!(
-                        "M{x1} {} C{x1} {}, {x2} {}, {x2} {}",
-                        y1 + half,
-                        y1 + 70.0,
-                        y2 - 90.0,
-                        y2 - half
-                    ),
-                    (x2, y2 - half - 12.0 - stacked),
-                )
-            } else {
-                let (out, back) = (x1 + BOX.0 / 2.0, x2 + BOX.0 / 2.0);
-                (
-                    format!(
-                        "M{out} {} C{} {}, {} {}, {back} {}",
-                        y1 + 8.0,
-                        out + 45.0,
-                        y1 + 45.0,
-                        back + 45.0,
-                        y2 - 45.0,
-                        y2 - 8.0
-                    ),
-                    ((out + back) / 2.0, (y1 + y2) / 2.0 - 28.0),
-                )
-            };
+            let (from, to) = (centres[arrow.from], centres[arrow.to]);
+            let goes_down = to.1 > from.1;
+            let (path, label_at) =
+                if goes_down { down(from, to, arriving[arrow.to]) } else { back(from, to) };
+            arriving[arrow.to] += usize::from(goes_down);
             let class = format!(
                 "arrow{}{}",
                 if arrow.dashed { " dashed" } else { "" },
@@ -123,6 +99,23 @@ impl Diagram {
         }
         rows
     }
+}
+
+/// An arrow's path and its label's place. Labels stack above the box that they lead to.
+fn down((x1, y1): Point, (x2, y2): Point, earlier: usize) -> (String, Point) {
+    let (start, end) = (y1 + BOX.1 / 2.0, y2 - BOX.1 / 2.0);
+    let path = format!("M{x1} {start} C{x1} {}, {x2} {}, {x2} {end}", y1 + 70.0, y2 - 90.0);
+    (path, (x2, end - 12.0 * (1 + earlier % 5) as f64))
+}
+
+/// It joins the sides that face each other, or the right sides of boxes in one column.
+fn back((x1, y1): Point, (x2, y2): Point) -> (String, Point) {
+    let side = |from: f64, to: f64| if to < from - BOX.0 { -1.0 } else { 1.0 };
+    let (leaves, enters) = (side(x1, x2), side(x2, x1));
+    let (start, end) = (x1 + leaves * BOX.0 / 2.0, x2 + enters * BOX.0 / 2.0);
+    let (bend1, bend2) = (start + leaves * 45.0, end + enters * 45.0);
+    let path = format!("M{start} {} C{bend1} {y1}, {bend2} {y2}, {end} {}", y1 - 8.0, y2 + 8.0);
+    (path, ((start + end) / 2.0, (y1 + y2) / 2.0 - 28.0))
 }
 
 fn escaped(text: &str) -> String {

@@ -3,8 +3,8 @@
 use std::cmp::Ordering;
 use std::sync::LazyLock;
 
-use minijinja::value::{Rest, ValueKind};
-use minijinja::{AutoEscape, Environment, Error, ErrorKind, UndefinedBehavior, Value};
+use minijinja::value::{Kwargs, Rest, ValueKind, ValueOrKwargs, from_args};
+use minijinja::{AutoEscape, Environment, Error, ErrorKind, State, UndefinedBehavior, Value};
 
 const FUEL: u64 = 1_000_000;
 
@@ -19,6 +19,7 @@ pub(super) static JINJA: LazyLock<Environment<'static>> = LazyLock::new(|| {
         false => minijinja_contrib::pycompat::unknown_method_callback(state, value, method, args),
     });
     minijinja_contrib::add_to_environment(&mut jinja);
+    jinja.add_filter("truncate", truncate);
 
     for name in ["none", "None"] {
         jinja.add_test(name, |value: Value| missing(&value));
@@ -81,6 +82,15 @@ fn text(value: &Value) -> String {
 fn items(list: &Value) -> Vec<Value> {
     // Bounded, as a lazy `range` or a repeated list costs no fuel until it is walked.
     list.try_iter().map(|items| items.take(FUEL as usize).collect()).unwrap_or_default()
+}
+
+/// The library's takes its settings only by name, and authors give them by position.
+fn truncate(state: &mut State, value: &Value, settings: Rest<ValueOrKwargs>) -> Result<Value, Error> {
+    let settings = settings.into_values();
+    let (listed, named): (&[Value], Kwargs) = from_args(&settings)?;
+    let listed = ["length", "killwords", "end", "leeway"].into_iter().zip(listed.iter().cloned());
+    let named = named.args().filter_map(|name| Some((name, named.get(name).ok()?)));
+    minijinja_contrib::filters::truncate(state, value, listed.chain(named).collect())
 }
 
 /// The arguments of `min` or `max`: one list, or several values.

@@ -48,6 +48,7 @@ fn missing_data_is_null_where_it_stands() {
         ("'ok' in results.rooms", json!(true)),
         ("len(slots.x)", json!(0)),
         ("len(slots.x.items())", json!(0)),
+        ("'one two three four five'|truncate(11, end='.')", json!("one two.")),
         ("slots.x.get('y', 2)", json!(2)),
         ("results.rooms.data.items[-1].id", json!(2)),
         ("first(results.rooms.data.items).id", json!(1)),

@@ -15,12 +15,16 @@ pub(super) type Candidate = Found<String>;
 /// The slot's type, or for an untyped one the type that its name suggests.
 pub(super) fn kind(slot: &Slot) -> SlotType {
     let label = slot.label();
+    let takes_only_digits =
+        |pattern: &str| !pattern.replace("\\d", "").contains(|c: char| c.is_alphabetic() || c == '.');
+    let is_digits =
+        slot.sensitive || slot.pattern.as_ref().is_some_and(|pattern| takes_only_digits(pattern.as_str()));
     match (slot.kind, label.rsplit(' ').next().unwrap_or_default()) {
         _ if slot.resolve_from.is_some() || !slot.values.is_empty() => SlotType::Enum,
         (SlotType::Str, "date" | "day") => SlotType::Date,
         (SlotType::Str, "time") => SlotType::Time,
         (SlotType::Str, "email") => SlotType::Email,
-        (SlotType::Str, _) if slot.sensitive || has_any(&label, "phone mobile") => SlotType::Phone,
+        (SlotType::Str, _) if is_digits || has_any(&label, "phone mobile") => SlotType::Phone,
         (SlotType::Float, _) => SlotType::Int,
         (SlotType::Array | SlotType::Object, _) => SlotType::Str,
         (kind, _) => kind,
