@@ -24,6 +24,10 @@ pub struct Config {
     pub settle: Duration,
     /// The quiet on a socket that counts as a silence. Zero leaves that to the host.
     pub silence_after: Duration,
+    /// How long a conversation that nobody holds may go without an event. Zero is for ever.
+    pub abandon_after: Duration,
+    /// The same once a host has closed its call's socket. Zero leaves that to `abandon_after`.
+    pub hang_up_grace: Duration,
     /// Web origins, other than the server's own, whose pages may call it.
     pub origins: Vec<String>,
     /// The address that hosts reach the server at, if a proxy changes it.
@@ -60,6 +64,8 @@ impl Default for Config {
             clustered: false,
             settle: Duration::from_millis(800),
             silence_after: Duration::from_secs(10),
+            abandon_after: Duration::from_secs(3600),
+            hang_up_grace: Duration::from_secs(30),
             origins: Vec::new(),
             public_url: None,
             twilio_token: None,

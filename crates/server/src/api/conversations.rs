@@ -7,7 +7,7 @@ use axum::extract::{Path, State};
 use axum::http::StatusCode;
 use jiff::Timestamp;
 use playcall_engine::{Metadata, Record};
-use playcall_runtime::{Inbound, Line, new_id};
+use playcall_runtime::{Inbound, Line};
 use playcall_store::{Append, Header, Kind, Summary, VaultChange};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -28,6 +28,7 @@ pub(super) fn routes() -> Routes {
         .routes(routes!(show_conversation, delete_conversation))
         .routes(routes!(conversation_log))
         .routes(routes!(handover))
+        .routes(routes!(end))
         .routes(routes!(reset))
 }
 
@@ -43,7 +44,7 @@ struct NewConversation {
     slots: Map<String, Value>,
     /// What the agent should know of earlier calls.
     memory: Option<String>,
-    /// Gets the outcome when the conversation ends.
+    /// Gets any handover, and the outcome when the conversation ends.
     webhook: Option<String>,
 }
 
@@ -70,8 +71,8 @@ async fn start_conversation(
     webhook.iter().try_for_each(|url| jobs::check_webhook(&node.config, url))?;
     let reply = Reply::to(&node, target, Inbound::Context { slots, memory }.into())?;
     let metadata = reply.whole().await.map_err(Problem::blaming_the_request)?.metadata;
-    if webhook.is_some() {
-        jobs::report_outcome(&node, &id, webhook).await?;
+    if let Some(url) = webhook {
+        jobs::report_to(&node, &id, url).await?;
     }
     Ok((StatusCode::CREATED, Json(Conversation { id, playbook, metadata, transcript: Vec::new() })))
 }
@@ -124,17 +125,36 @@ async fn delete_conversation(State(node): Shared, _: Operator, Path(id): Path<St
     existed.then_some(StatusCode::NO_CONTENT).ok_or_else(|| Problem::not_found("conversation", &id))
 }
 
+/// End a conversation, as when its caller has hung up
+///
+/// A write under way is seen through. Unless that ends the conversation, the outcome is `abandoned`.
+#[utoipa::path(post, path = "/v1/conversations/{id}/end", params(("id" = String, Path)), responses((status = 200, body = Conversation)))]
+async fn end(State(node): Shared, access: Access, Path(id): Path<String>) -> Answer<Json<Conversation>> {
+    // With no log, a first turn may be under way.
+    if !Snapshot::read(&node, &access, &id).await.is_ok_and(|found| found.metadata.ended) {
+        let (target, node) = (Target::at(&node, &access, &id).await?, node.clone());
+        // A task, so that a client that goes away cannot leave it half done.
+        tokio::spawn(async move { Held::end(&node, target).await }).await.map_err(Problem::fault)??;
+    }
+    let shown = show_conversation(State(node), access, Path(id)).await?;
+    let has_ended = shown.metadata.as_ref().is_some_and(|metadata| metadata.ended);
+    has_ended
+        .then_some(shown)
+        .ok_or_else(|| Problem::unavailable("the conversation went on elsewhere; try again"))
+}
+
 /// Start afresh under the same id
 ///
-/// The conversation so far ends as `abandoned`, and is kept under its id with a random suffix.
+/// The conversation so far ends as `abandoned`, and is kept under its id with a suffix.
 #[utoipa::path(post, path = "/v1/conversations/{id}/reset", params(("id" = String, Path)), responses((status = 200, body = Acknowledged)))]
 async fn reset(State(node): Shared, access: Access, Path(id): Path<String>) -> Answer<Json<Acknowledged>> {
     let target = Target::at(&node, &access, &id).await?;
     // A task, so that a client that goes away cannot leave it half done.
     let resetting = tokio::spawn(async move {
         let _claim = Held::for_caller(&node, target, Duration::ZERO).await?.abandon().await;
-        let Some(Snapshot { stored, metadata }) = Snapshot::load(&node, &id).await? else { return Ok(()) };
-        let kept = format!("{}~{}", &id[..id.floor_char_boundary(170)], new_id());
+        let Some(found) = Snapshot::load(&node, &id).await? else { return Ok(()) };
+        let (began, Snapshot { stored, metadata }) = (found.began(), found);
+        let kept = Snapshot::kept_id(&id, began);
         let events = stored.records.iter().map(serde_json::to_string).collect::<Result<_, _>>();
         let copy = Append {
             kind: Kind::Conversation,
@@ -150,9 +170,13 @@ async fn reset(State(node): Shared, access: Access, Path(id): Path<String>) -> A
             },
             vault: VaultChange::Keep,
         };
-        node.store.append(copy).await?;
+        // An earlier attempt may have got this far.
+        if node.store.version(Kind::Conversation, &kept).await? == 0 {
+            node.store.append(copy).await?;
+        }
+        jobs::report_reset(&node, &id, began).await?;
         node.store.delete(Kind::Conversation, &id).await?;
-        Answer::Ok(jobs::report_to_operator(&node, &kept).await?)
+        Answer::Ok(())
     });
     resetting.await.map_err(Problem::fault)??;
     Ok(Json(Acknowledged::OK))

@@ -75,6 +75,8 @@ struct Protocol {
 }
 
 impl Dialect for Protocol {
+    const CLOSES_ON_HANG_UP: bool = false;
+
     fn begin(&mut self, held: &Held, out: &mut Translation) {
         if self.announce {
             out.for_host(serde_json::json!({"type": "session", "session": held.target().id}));

@@ -44,6 +44,8 @@ struct Retell {
 }
 
 impl Dialect for Retell {
+    const CLOSES_ON_HANG_UP: bool = true;
+
     fn begin(&mut self, held: &Held, out: &mut Translation) {
         out.for_host(
             json!({"response_type": "config", "config": {"auto_reconnect": true, "call_details": true}}),

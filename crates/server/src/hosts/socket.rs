@@ -12,6 +12,7 @@ use tokio::time::timeout;
 use utoipa::IntoParams;
 
 use crate::access::Access;
+use crate::jobs;
 use crate::live::{Ask, Flow, Held, Stop, Target};
 use crate::node::Node;
 use crate::problem::{Answer, Problem};
@@ -23,6 +24,9 @@ const WRITE_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// Translates between a host's frames and the message protocol.
 pub(super) trait Dialect: Send {
+    /// Whether the host closes the socket when, and only when, it loses the call.
+    const CLOSES_ON_HANG_UP: bool;
+
     fn begin(&mut self, held: &Held, out: &mut Translation);
     fn read(&mut self, frame: &str, held: &Held, out: &mut Translation);
     fn write(&mut self, message: Outbound, out: &mut Translation);
@@ -84,12 +88,12 @@ where
 }
 
 /// Holds `target` with the host at the other end of `socket`, until either side stops.
-pub(super) async fn converse(
+pub(super) async fn converse<Host: Dialect>(
     node: Arc<Node>,
     mut socket: WebSocket,
     mut target: Target,
     silence_after: Duration,
-    mut dialect: impl Dialect,
+    mut dialect: Host,
 ) {
     let (mut was_reset, _delays_stop) = (false, node.draining.subscribe());
     let stop = loop {
@@ -106,7 +110,15 @@ pub(super) async fn converse(
         }
         match relay(&mut socket, &mut held, &mut dialect, out).await {
             Ending::Reset => Box::pin(held.close()).await,
-            Ending::Left => return Box::pin(held.close()).await,
+            Ending::Left(fault) => {
+                let id = held.target().id.clone();
+                Box::pin(held.close()).await;
+                if Host::CLOSES_ON_HANG_UP && !node.is_draining() {
+                    _ = Box::pin(jobs::abandon_after_hang_up(&node, &id)).await.map_err(Problem::from);
+                }
+                let Some(fault) = fault else { return };
+                break Stop::Failed(fault);
+            }
             Ending::Stopped(stop) => {
                 if matches!(stop, Stop::Flooded) {
                     node.metrics.refused("flood");
@@ -126,7 +138,8 @@ pub(super) async fn converse(
 }
 
 enum Ending {
-    Left,
+    /// With what went wrong, if the socket broke.
+    Left(Option<String>),
     Reset,
     Stopped(Stop),
 }
@@ -147,7 +160,7 @@ async fn relay(
             }
         }
         if !out.frames.is_empty() && !send(socket, out.frames.drain(..).map(Message::text)).await {
-            return Ending::Left;
+            return Ending::Left(None);
         }
         let is_reading = held.has_room() && !is_resetting;
         tokio::select! {
@@ -159,8 +172,8 @@ async fn relay(
                 Flow::Stop(stop) => return Ending::Stopped(stop),
             },
             frame = socket.recv(), if is_reading => match frame {
-                None => return Ending::Left,
-                Some(Err(error)) => return Ending::Stopped(Stop::Failed(format!("{error} (a message has a limit of 2 MiB)"))),
+                None => return Ending::Left(None),
+                Some(Err(error)) => return Ending::Left(Some(format!("{error} (a message has a limit of 2 MiB)"))),
                 Some(Ok(_)) if !held.allows_frame() => return Ending::Stopped(Stop::Flooded),
                 Some(Ok(Message::Text(frame))) => dialect.read(&frame, held, &mut out),
                 Some(Ok(Message::Binary(_))) => dialect.write(Outbound::error("send JSON in text frames"), &mut out),

@@ -79,6 +79,8 @@ struct Twilio {
 }
 
 impl Dialect for Twilio {
+    const CLOSES_ON_HANG_UP: bool = true;
+
     fn begin(&mut self, held: &Held, out: &mut Translation) {
         let playbook = held.target().agent.playbook();
         self.conversation.clone_from(&held.target().id);

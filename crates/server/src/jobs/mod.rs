@@ -1,5 +1,6 @@
 //! Work that must outlast this node. A job only says where to look: the log says what is left to do.
 
+mod departures;
 mod runs;
 mod timers;
 mod webhooks;
@@ -10,9 +11,12 @@ use std::time::Duration;
 use jiff::Timestamp;
 use playcall_store::{Due, Error, Handled, Job, Kind};
 
+pub(crate) use self::departures::{abandon_after_hang_up, abandon_when_idle};
 pub(crate) use self::runs::{advance_after, resume};
 pub(crate) use self::timers::wake_at;
-pub(crate) use self::webhooks::{check_webhook, report_handover, report_outcome, report_to_operator};
+pub(crate) use self::webhooks::{
+    check_webhook, report_handover, report_reset, report_to, report_to_operator,
+};
 use crate::node::Node;
 use crate::problem::Answer;
 use crate::telemetry::Span;
@@ -28,6 +32,7 @@ pub(crate) async fn work(node: Arc<Node>) {
     tokio::join!(
         serve(&node, runs::QUEUE, runs::advance),
         serve(&node, runs::INTERVIEWS, runs::conclude),
+        serve(&node, departures::QUEUE, departures::look),
         serve(&node, timers::QUEUE, timers::wake),
         serve(&node, webhooks::QUEUE, webhooks::deliver),
     );
@@ -72,7 +77,7 @@ async fn enqueue(node: &Node, queue: &'static str, key: &str, payload: &str, due
 pub(crate) async fn enforce_retention(node: Arc<Node>) {
     let Some(retention) = node.config.retention else { return };
     while let Ok(cutoff) = Timestamp::now().checked_sub(retention) {
-        // A caller who hung up leaves a conversation open for good, but a run may still be approved.
+        // A run that has waited this long may still be approved.
         for (kind, only_ended) in [(Kind::Conversation, false), (Kind::Run, true)] {
             if let Err(error) = node.store.delete_older_than(kind, cutoff, only_ended).await {
                 eprintln!("warning: old logs were not deleted: {error}");

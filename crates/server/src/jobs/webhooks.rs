@@ -1,5 +1,6 @@
 //! Outcomes and handovers, posted and signed as Standard Webhooks describes.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -13,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use crate::Config;
-use crate::live::Snapshot;
+use crate::live::{Snapshot, writes};
 use crate::node::Node;
 use crate::problem::{Answer, Problem};
 
@@ -27,6 +28,8 @@ const MOST_URL_BYTES: usize = 2048;
 #[derive(Serialize, Deserialize)]
 struct Delivery {
     conversation: String,
+    /// [`Snapshot::began`], unless the log had yet to begin.
+    began: Option<i64>,
     /// With none, it goes to the operator's address.
     url: Option<String>,
     /// The log's version at a handover. With none, this is the outcome.
@@ -44,28 +47,52 @@ pub(crate) fn check_webhook(config: &Config, url: &str) -> Answer<()> {
     config.webhook_secret.as_ref().map(drop).ok_or_else(unsigned)
 }
 
-/// Has the outcome posted when the conversation ends.
-pub(crate) async fn report_outcome(node: &Node, id: &str, url: Option<String>) -> Result<(), Error> {
-    let delivery = Delivery { conversation: id.to_owned(), url, handover: None };
-    schedule(node, delivery, Due::WhenEnded(Kind::Conversation, id.into())).await
+/// Has the conversation's outcome and handovers posted to an address of its own.
+pub(crate) async fn report_to(node: &Node, id: &str, url: String) -> Answer<()> {
+    let found = Snapshot::load(node, id).await?.ok_or_else(|| Problem::not_found("conversation", id))?;
+    node.store.post(Kind::Conversation, &address_book(id, found.began()), &url).await?;
+    let delivery =
+        Delivery { conversation: id.to_owned(), began: Some(found.began()), url: Some(url), handover: None };
+    Ok(schedule(node, delivery, Due::WhenEnded(Kind::Conversation, id.into())).await?)
+}
+
+/// The mailbox that holds a conversation's own addresses. No conversation's id has a tab.
+fn address_book(id: &str, began: i64) -> String {
+    format!("{id}\t{began}")
 }
 
 pub(crate) async fn report_to_operator(node: &Node, id: &str) -> Result<(), Error> {
-    if node.config.webhook.is_none() {
-        return Ok(());
-    }
-    report_outcome(node, id, None).await
+    let delivery = Delivery { conversation: id.to_owned(), began: None, url: None, handover: None };
+    schedule(node, delivery, Due::WhenEnded(Kind::Conversation, id.into())).await
 }
 
-pub(crate) async fn report_handover(node: &Node, id: &str, version: u64) -> Result<(), Error> {
-    if node.config.webhook.is_none() {
-        return Ok(());
+/// The operator's first job knows only the id, which a reset is about to give to another conversation.
+pub(crate) async fn report_reset(node: &Node, id: &str, began: i64) -> Result<(), Error> {
+    let delivery = Delivery { conversation: id.to_owned(), began: Some(began), url: None, handover: None };
+    schedule(node, delivery, Due::Now).await
+}
+
+pub(crate) async fn report_handover(node: &Node, id: &str, version: u64) -> Answer<()> {
+    let Some(began) = Snapshot::load(node, id).await?.map(|found| found.began()) else { return Ok(()) };
+    let book = address_book(id, began);
+    let own = node.store.take_mail(Kind::Conversation, &book).await?;
+    let own: BTreeSet<_> = own.into_iter().map(|(_, url)| url).collect();
+    // Reading took them out, and there may be another handover.
+    for url in &own {
+        node.store.post(Kind::Conversation, &book, url).await?;
     }
-    schedule(node, Delivery { conversation: id.to_owned(), url: None, handover: Some(version) }, Due::Now)
-        .await
+    for url in own.into_iter().map(Some).chain([None]) {
+        let delivery =
+            Delivery { conversation: id.to_owned(), began: Some(began), url, handover: Some(version) };
+        schedule(node, delivery, Due::Now).await?;
+    }
+    Ok(())
 }
 
 async fn schedule(node: &Node, delivery: Delivery, due: Due) -> Result<(), Error> {
+    if delivery.url.is_none() && node.config.webhook.is_none() {
+        return Ok(());
+    }
     let payload = json!(delivery).to_string();
     super::enqueue(node, QUEUE, &short_digest(&payload), &payload, due).await
 }
@@ -75,14 +102,31 @@ fn short_digest(text: &str) -> String {
 }
 
 pub(super) async fn deliver(node: Arc<Node>, job: Job, attempt: u32) -> Answer<Handled> {
-    let Delivery { conversation, url, handover } =
-        serde_json::from_str(&job.payload).map_err(Problem::fault)?;
+    let delivery: Delivery = serde_json::from_str(&job.payload).map_err(Problem::fault)?;
+    let handled = send(&node, &delivery, attempt).await?;
+    if let Delivery { conversation, began: Some(began), url: Some(_), handover: None } = &delivery
+        && handled == Handled::Done
+    {
+        node.store.take_mail(Kind::Conversation, &address_book(conversation, *began)).await?;
+    }
+    Ok(handled)
+}
+
+/// After a reset or a deletion the id is free, and may be another conversation's by now.
+async fn find(node: &Node, id: &str, began: Option<i64>) -> Answer<Option<Snapshot>> {
+    let found = Snapshot::load(node, id).await?;
+    match began.filter(|began| found.as_ref().is_none_or(|found| found.began() != *began)) {
+        Some(began) => Ok(Snapshot::load(node, &Snapshot::kept_id(id, began)).await?),
+        None => Ok(found),
+    }
+}
+
+async fn send(node: &Node, delivery: &Delivery, attempt: u32) -> Answer<Handled> {
+    let Delivery { conversation, began, url, handover } = delivery;
     let authored_host = url.is_none();
-    // After a deletion the id is free, and may be another conversation's by now.
-    let found = Snapshot::load(&node, &conversation)
-        .await?
-        .filter(|found| found.metadata.ended || handover.is_some());
-    let (Some(url), Some(found)) = (url.or_else(|| node.config.webhook.clone()), found) else {
+    let found =
+        find(node, conversation, *began).await?.filter(|found| found.metadata.ended || handover.is_some());
+    let (Some(url), Some(found)) = (url.clone().or_else(|| node.config.webhook.clone()), found) else {
         return Ok(Handled::Done);
     };
     let secret = node.config.webhook_secret.as_deref();
@@ -96,13 +140,14 @@ pub(super) async fn deliver(node: Arc<Node>, job: Job, attempt: u32) -> Answer<H
         "outcome": metadata.outcome,
         "checkpoint": metadata.checkpoint,
         "slots": metadata.slots,
+        "written": writes::ending_in(&stored.records, Some(Outcome::Ok)),
         "unknown": metadata.unknown,
     });
     if metadata.handover || handover.is_some() {
-        body["handover"] = json!(found.handover(&node, &conversation).await);
+        body["handover"] = json!(found.handover(node, conversation).await);
     }
     // An id may be used again after a deletion, and a receiver must not take that outcome for a repeat.
-    let id = short_digest(&format!("{} {:?}", job.key, stored.records.first().map(|record| record.at)));
+    let id = short_digest(&json!([conversation, found.began(), url, handover]).to_string());
     let (id, timestamp) = (format!("msg_{id}"), Timestamp::now().as_second().to_string());
     let signature = sign(secret, &format!("{id}.{timestamp}.{body}"));
     let headers =

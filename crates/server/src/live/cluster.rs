@@ -146,7 +146,7 @@ pub(crate) async fn release_everywhere(node: &Node, id: &str) {
     node.hub.release(id).await;
 }
 
-async fn is_held_elsewhere(node: &Node, id: &str, by_caller: bool) -> bool {
+pub(super) async fn is_held_elsewhere(node: &Node, id: &str, by_caller: bool) -> bool {
     let mut signals = node.store.signals();
     announce(node, id, News::WhoHolds).await;
     let counts =

@@ -9,12 +9,15 @@ use playcall_runtime::{Agent, Error, Line, Stored, new_id};
 use serde::Serialize;
 use utoipa::ToSchema;
 
+use super::writes;
 use crate::access::Access;
 use crate::catalog::{self, SEPARATOR, Served};
 use crate::node::Node;
 use crate::problem::{Answer, Problem};
 
 const MOST_ID_BYTES: usize = 200;
+/// Leaves room for a suffix.
+const MOST_KEPT_BYTES: usize = 170;
 
 #[derive(Clone)]
 pub(crate) struct Target {
@@ -107,13 +110,27 @@ impl Snapshot {
         }
         let Some(stored) = Stored::load(&node.store, id).await? else { return Ok(None) };
         let fold = |playbook: &_| stored.state(playbook).map(|state| state.metadata(playbook));
-        let metadata = match node.catalog.get(&stored.name) {
+        let mut metadata = match node.catalog.get(&stored.name) {
             Some(Served::Playbook(agent)) if agent.playbook().public_source == stored.source => {
                 fold(agent.playbook())?
             }
             _ => fold(&stored.playbook()?)?,
         };
+        if metadata.ended {
+            // It was abandoned with a write still out.
+            metadata.unknown.extend(writes::ending_in(&stored.records, None));
+        }
         Ok(Some(Snapshot { stored, metadata }))
+    }
+
+    /// When it began, in microseconds. This tells apart the conversations that have had one id.
+    pub(crate) fn began(&self) -> i64 {
+        self.stored.records.first().map_or(0, |record| record.at.as_microsecond())
+    }
+
+    /// Where a reset keeps the conversation that had `id` from the time `began`.
+    pub(crate) fn kept_id(id: &str, began: i64) -> String {
+        format!("{}~{began}", &id[..id.floor_char_boundary(MOST_KEPT_BYTES)])
     }
 
     pub(crate) async fn read(node: &Node, access: &Access, id: &str) -> Answer<Self> {

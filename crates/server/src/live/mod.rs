@@ -5,6 +5,7 @@ mod held;
 mod hub;
 mod locate;
 mod reply;
+pub(crate) mod writes;
 
 pub(crate) use cluster::{answer_other_nodes, ask_anywhere, release_everywhere};
 pub(crate) use held::{Flow, Held, Stop};

@@ -33,6 +33,12 @@ pub(crate) struct Args {
     /// The quiet on a socket that counts as a silence; 0 leaves that to the host [default: 10s]
     #[arg(long, value_name = "TIME", value_parser = duration)]
     silence_after: Option<Duration>,
+    /// End a conversation as abandoned after this long with no caller and no event; 0 is never [default: 1h]
+    #[arg(long, value_name = "TIME", value_parser = duration)]
+    abandon_after: Option<Duration>,
+    /// The same once Retell or Twilio has closed the call; 0 leaves that to --abandon-after [default: 30s]
+    #[arg(long, value_name = "TIME", value_parser = duration)]
+    hang_up_grace: Option<Duration>,
     /// Post every conversation's outcome and handover here
     #[arg(long, value_name = "URL", env = "PLAYCALL_WEBHOOK", hide_env_values = true)]
     webhook: Option<String>,
@@ -84,6 +90,8 @@ async fn serve(args: Args) -> Result<(), Failure> {
         clustered: args.store.is_postgres(),
         settle: args.settle.unwrap_or(defaults.settle),
         silence_after: args.silence_after.unwrap_or(defaults.silence_after),
+        abandon_after: args.abandon_after.unwrap_or(defaults.abandon_after),
+        hang_up_grace: args.hang_up_grace.unwrap_or(defaults.hang_up_grace),
         origins: args.allow_origin.iter().map(|origin| origin.trim_end_matches('/').to_owned()).collect(),
         public_url: args.public_url,
         twilio_token: setting("TWILIO_AUTH_TOKEN"),

@@ -3,6 +3,7 @@
 mod clients;
 #[cfg(all(feature = "postgres", target_os = "linux"))]
 mod cluster;
+mod endings;
 mod node;
 mod openai;
 mod rest;

@@ -6,16 +6,16 @@ use playcall_runtime::Outbound;
 use super::{Flow, Held, Recipient, Stop, Turn};
 use crate::jobs;
 use crate::live::cluster;
-use crate::problem::Problem;
+use crate::problem::{Answer, Problem};
 
 impl Held {
     pub(super) async fn route(&mut self, message: Outbound) -> Flow {
         if let Outbound::AgentChunk { metadata: Some(metadata), .. }
         | Outbound::EventAck { metadata }
         | Outbound::ContextAck { metadata } = &message
-            && let Err(error) = self.observe(metadata).await
+            && let Err(problem) = self.observe(metadata).await
         {
-            return self.fail(error.into());
+            return self.fail(problem);
         }
         let node = &self.claim.node;
         let ends_note = match &message {
@@ -74,7 +74,7 @@ impl Held {
     }
 
     /// Queues what must happen even if this node dies, before the host is told that the turn is stored.
-    async fn observe(&mut self, metadata: &Metadata) -> Result<(), playcall_store::Error> {
+    async fn observe(&mut self, metadata: &Metadata) -> Answer<()> {
         let (node, id) = (&self.claim.node, &self.claim.id);
         self.version = metadata.version;
         if std::mem::replace(&mut self.wakes_at, metadata.wakes_at) != metadata.wakes_at

@@ -3,6 +3,7 @@
 //! A caller's socket drives it from its own task. With no caller, a task does for as long as requests come.
 
 mod answers;
+mod ending;
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -249,7 +250,10 @@ impl Held {
 
     async fn admit(&mut self, ask: Ask, recipient: Recipient) -> Flow {
         if std::mem::take(&mut self.is_unused) && self.is_new() {
-            if let Err(error) = jobs::report_to_operator(&self.claim.node, &self.claim.id).await {
+            let (node, id) = (&self.claim.node, &self.claim.id);
+            if let Err(error) =
+                tokio::try_join!(jobs::report_to_operator(node, id), jobs::abandon_when_idle(node, id))
+            {
                 self.note = Some(recipient);
                 return self.fail(error.into());
             }
@@ -301,14 +305,6 @@ impl Held {
             (self.note, self.awaits_silence) = (Some(recipient), message == Inbound::Silence);
             self.session.send(message).await;
         }
-    }
-
-    /// Ends the conversation as abandoned. Nothing on this node opens it again until the result is dropped.
-    pub(crate) async fn abandon(mut self) -> impl Send {
-        self.session.send(Inbound::Reset).await;
-        while !matches!(self.session.next().await, None | Some(Outbound::ResetAck { .. })) {}
-        self.session.close().await;
-        self.claim
     }
 
     /// Waits for a write in flight, and only then gives up the claim.
