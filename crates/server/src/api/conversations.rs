@@ -19,7 +19,7 @@ use super::{Listed, LogEntry, Routes};
 use crate::access::{Access, Operator};
 use crate::extract::{Body, Params, Shared};
 use crate::jobs;
-use crate::live::{Handover, Held, Reply, Snapshot, Target, release_everywhere};
+use crate::live::{self, Handover, Held, Reply, Snapshot, Target, release_everywhere};
 use crate::problem::{Answer, Problem};
 
 pub(super) fn routes() -> Routes {
@@ -130,12 +130,12 @@ async fn delete_conversation(State(node): Shared, _: Operator, Path(id): Path<St
 /// A write under way is seen through. Unless that ends the conversation, the outcome is `abandoned`.
 #[utoipa::path(post, path = "/v1/conversations/{id}/end", params(("id" = String, Path)), responses((status = 200, body = Conversation)))]
 async fn end(State(node): Shared, access: Access, Path(id): Path<String>) -> Answer<Json<Conversation>> {
-    // With no log, a first turn may be under way.
-    if !Snapshot::read(&node, &access, &id).await.is_ok_and(|found| found.metadata.ended) {
-        let (target, node) = (Target::at(&node, &access, &id).await?, node.clone());
-        // A task, so that a client that goes away cannot leave it half done.
-        tokio::spawn(async move { Held::end(&node, target).await }).await.map_err(Problem::fault)??;
-    }
+    // A task, so that a client that goes away cannot leave it half done.
+    let ending = tokio::spawn({
+        let (node, access, id) = (node.clone(), access.clone(), id.clone());
+        async move { live::end(&node, &access, &id).await }
+    });
+    ending.await.map_err(Problem::fault)??;
     let shown = show_conversation(State(node), access, Path(id)).await?;
     let has_ended = shown.metadata.as_ref().is_some_and(|metadata| metadata.ended);
     has_ended
@@ -149,6 +149,9 @@ async fn end(State(node): Shared, access: Access, Path(id): Path<String>) -> Ans
 #[utoipa::path(post, path = "/v1/conversations/{id}/reset", params(("id" = String, Path)), responses((status = 200, body = Acknowledged)))]
 async fn reset(State(node): Shared, access: Access, Path(id): Path<String>) -> Answer<Json<Acknowledged>> {
     let target = Target::at(&node, &access, &id).await?;
+    if target.brief.is_some() {
+        return Err(Problem::conflict("a run's step has one conversation: end it, or cancel the run"));
+    }
     // A task, so that a client that goes away cannot leave it half done.
     let resetting = tokio::spawn(async move {
         let _claim = Held::for_caller(&node, target, Duration::ZERO).await?.abandon().await;

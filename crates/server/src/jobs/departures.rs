@@ -7,8 +7,7 @@ use jiff::Timestamp;
 use playcall_engine::Event;
 use playcall_store::{Due, Error, Handled, Job, Kind};
 
-use crate::access::Access;
-use crate::live::{Held, Snapshot, Target};
+use crate::live::{Snapshot, end_if_unattended};
 use crate::node::Node;
 use crate::problem::Answer;
 
@@ -56,8 +55,7 @@ pub(super) async fn look(node: Arc<Node>, job: Job, _: u32) -> Answer<Handled> {
     if let Some(left) = time_left(&found, patience) {
         return Ok(Handled::RetryIn(left));
     }
-    let target = Target::at(&node, &Access::Operator, &job.key).await?;
-    Held::end_if_unattended(&node, target, found.metadata.version).await?;
+    end_if_unattended(&node, &job.key, found).await?;
     // The next look finds it ended, or taken up again.
     Ok(later)
 }

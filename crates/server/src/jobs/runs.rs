@@ -58,7 +58,7 @@ pub(super) async fn advance(node: Arc<Node>, job: Job, _: u32) -> Answer<Handled
 pub(super) async fn conclude(node: Arc<Node>, job: Job, _: u32) -> Answer<Handled> {
     let found = Snapshot::load(&node, &job.key).await?;
     let Some(decision) = found.and_then(|found| Decision::conclude(found.metadata)) else {
-        // It was deleted or reset. Looking at the run makes it wait for the next one under this id.
+        // It was deleted. Looking at the run makes it wait for the next one under this id.
         enqueue(&node, QUEUE, &job.payload, "", Due::Now).await?;
         return Ok(Handled::Done);
     };

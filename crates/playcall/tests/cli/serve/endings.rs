@@ -23,6 +23,19 @@ impl World {
         Self::scripted(move |request| (request.path == "/reserve").then(|| held.clone()))
     }
 
+    /// A node, and the path of the conversation that its run `job` waits for.
+    async fn survey_call(&self, args: &[&str]) -> (Node, String) {
+        self.place.write("served/survey/booking.yaml", BOOKING);
+        let step = play("call", "tools: []\nconversation: booking.yaml", "Be brisk.");
+        self.place.write("served/survey/plays/play-01-call.md", step);
+        let node = self.serve(args);
+        node.post("/v1/runs", json!({"playbook": "survey", "id": "job"})).await;
+        let waiting =
+            async || node.get("/v1/runs/job").await["waiting"][0]["session"].as_str().map(str::to_owned);
+        let call = format!("/v1/conversations/{}", eventually(waiting).await);
+        (node, call)
+    }
+
     fn hook(&self) -> String {
         format!("{}/hook", self.mock.url())
     }
@@ -71,14 +84,7 @@ async fn a_hang_up_leaves_time_for_an_event() {
 #[tokio::test]
 async fn a_quiet_caller_is_kept_until_gone_and_then_the_run_goes_on() {
     let world = World::new();
-    world.place.write("served/survey/booking.yaml", BOOKING);
-    let step = play("call", "tools: []\nconversation: booking.yaml", "Be brisk.");
-    world.place.write("served/survey/plays/play-01-call.md", step);
-    let node = world.serve(&["--abandon-after", "1ms"]);
-    node.post("/v1/runs", json!({"playbook": "survey", "id": "job"})).await;
-    let waiting =
-        async || node.get("/v1/runs/job").await["waiting"][0]["session"].as_str().map(str::to_owned);
-    let call = format!("/v1/conversations/{}", eventually(waiting).await);
+    let (node, call) = world.survey_call(&["--abandon-after", "1ms"]).await;
     let mut socket = node.socket(&format!("{call}/ws?silence=0")).await;
     socket.say(DETAILS).await;
     departure_looked_at(&node, "later").await;
@@ -91,11 +97,27 @@ async fn a_quiet_caller_is_kept_until_gone_and_then_the_run_goes_on() {
 }
 
 #[tokio::test]
+async fn a_cancelled_runs_conversation_can_still_be_ended() {
+    let world = World::new();
+    let (node, call) = world.survey_call(&[]).await;
+    node.post(&format!("{call}/start"), json!({})).await;
+    assert_eq!(answer(node.posting(&format!("{call}/reset"), &json!({}))).await.0, 409);
+    node.post("/v1/runs/job/cancel", json!({})).await;
+    assert_eq!(node.post(&format!("{call}/end"), json!({})).await["metadata"]["outcome"], "abandoned");
+}
+
+#[tokio::test]
 async fn a_caller_who_says_yes_and_leaves_has_booked() {
     let gate = Gate::new();
     let world = World::holding_the_write(&gate);
     let node = world.serve(&["--webhook", &world.hook()]);
-    drop(confirm(&node, &gate).await);
+    let mut socket = confirm(&node, &gate).await;
+    let _filler = socket.next().await;
+    let version = async || node.get(CALL).await["metadata"]["version"].take();
+    let writing = version().await;
+    drop(socket);
+    // The cut turn is stored with the filler that it had said.
+    eventually(async || (version().await != writing).then_some(())).await;
     gate.release();
     assert_eq!(node.post(&format!("{CALL}/end"), json!({})).await["metadata"]["outcome"], "booked");
     let outcome = world.posted("/hook").await.body;

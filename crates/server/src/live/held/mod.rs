@@ -3,7 +3,6 @@
 //! A caller's socket drives it from its own task. With no caller, a task does for as long as requests come.
 
 mod answers;
-mod ending;
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -16,7 +15,7 @@ use tokio::sync::mpsc;
 
 use super::cluster::{self, Tail};
 use super::hub::{Claim, Command, MOST_WAITING};
-use super::{Ask, Target};
+use super::{Ask, Snapshot, Target, writes};
 use crate::jobs;
 use crate::node::Node;
 use crate::problem::{Answer, Problem};
@@ -130,7 +129,7 @@ impl Held {
         }
     }
 
-    async fn open(
+    pub(super) async fn open(
         claim: Claim,
         target: Target,
         silence_after: Option<Duration>,
@@ -167,6 +166,10 @@ impl Held {
 
     pub(crate) fn target(&self) -> &Target {
         &self.target
+    }
+
+    pub(super) fn version(&self) -> u64 {
+        self.version
     }
 
     pub(crate) fn is_new(&self) -> bool {
@@ -305,6 +308,29 @@ impl Held {
             (self.note, self.awaits_silence) = (Some(recipient), message == Inbound::Silence);
             self.session.send(message).await;
         }
+    }
+
+    /// A caller who said yes and hung up has booked, so a turn that was cut off at a write is finished first.
+    pub(super) async fn wind_up(mut self) -> Answer<()> {
+        let found = Snapshot::load(&self.claim.node, &self.claim.id).await?;
+        if found.is_some_and(|found| !found.metadata.ended && writes::is_untold(&found.stored.records)) {
+            self.session.send(Inbound::Start).await;
+            while let Some(message) = self.session.next().await {
+                if matches!(message, Outbound::AgentChunk { done: true, cause: None, .. }) {
+                    break;
+                }
+            }
+        }
+        self.abandon().await;
+        Ok(())
+    }
+
+    /// Ends the conversation as abandoned. Nothing on this node opens it again until the result is dropped.
+    pub(crate) async fn abandon(mut self) -> impl Send {
+        self.session.send(Inbound::Reset).await;
+        while !matches!(self.session.next().await, None | Some(Outbound::ResetAck { .. })) {}
+        self.session.close().await;
+        self.claim
     }
 
     /// Waits for a write in flight, and only then gives up the claim.
