@@ -4,6 +4,7 @@
 
 mod audit;
 mod diagnostic;
+pub mod document;
 mod flow;
 mod graph;
 mod lines;
@@ -17,6 +18,7 @@ mod search;
 mod slot;
 mod template;
 mod tool;
+pub mod trials;
 mod variables;
 mod write;
 

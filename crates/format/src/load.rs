@@ -48,7 +48,7 @@ pub fn check_file(path: &Path) -> Result<Checked, LoadError> {
 }
 
 /// A file's text, or just enough of it to show that it is too large.
-pub(crate) fn read_text(path: &Path) -> Result<String, LoadError> {
+pub fn read_text(path: &Path) -> Result<String, LoadError> {
     let file = path.display().to_string();
     let mut bytes = Vec::new();
     // A few bytes past the limit show that the file is too large, byte order mark or not.

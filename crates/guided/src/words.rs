@@ -108,17 +108,7 @@ pub(crate) fn capitalised(text: &str) -> String {
     characters.next().into_iter().flat_map(char::to_uppercase).chain(characters).collect()
 }
 
-/// The numbers in a text, in digits or in words. "One" is too often no number.
-pub(crate) fn figures(text: &str) -> Vec<String> {
-    let plain = text.replace(',', "").replace(":00", "").replace(".00", "");
-    let in_digits =
-        plain.split(|c: char| !c.is_ascii_digit()).filter(|run| !run.is_empty()).map(str::to_owned);
-    let in_words = playcall_spoken::numbers(text).into_iter().filter(|found| {
-        let words = &text[found.span.clone()];
-        !words.contains(char::is_numeric) && found.value != 1.0
-    });
-    in_digits.chain(in_words.map(|found| found.value.to_string())).collect()
-}
+pub(crate) use playcall_spoken::figures;
 
 #[cfg(test)]
 mod tests {

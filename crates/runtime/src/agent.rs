@@ -76,6 +76,11 @@ impl Agent {
         Ok(agent)
     }
 
+    /// The same agent with other models and another stand-in. It shares this one's MCP servers.
+    pub fn recast(&self, models: Models, stand_in: Option<StandIn>) -> Self {
+        Agent { models, stand_in, ..self.clone() }
+    }
+
     /// The same agent on the version of its playbook that a stored conversation began on.
     pub(crate) fn for_stored(&self, stored: &Stored) -> Result<Self, Error> {
         if *stored.source == *self.header.source {

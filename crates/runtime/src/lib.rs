@@ -17,6 +17,6 @@ mod stored;
 pub use agent::{Agent, Mode, Setup, StandIn};
 pub use error::Error;
 pub use message::{Inbound, Outbound};
-pub use models::{Loading, Mind, ModelChoice, Models, variable};
+pub use models::{Loading, Mind, ModelChoice, Models, Worker, variable};
 pub use session::{Sender, Session, SessionOptions};
 pub use stored::{Line, Stored, new_id};

@@ -45,7 +45,12 @@ pub enum Mind {
     /// It is too small for that, and is led through small questions.
     #[cfg(feature = "local")]
     Guided(playcall_embedded::Embedded, playcall_guided::Guided),
+    /// The work goes to a function, such as a recording of this model. The turn is decided first, as when guided.
+    Custom(Arc<dyn Model>, Worker),
 }
+
+/// Does a piece of the engine's work. The schema is the verdict's.
+pub type Worker = Arc<dyn Fn(&Scene, &Work, &Arc<Schema>) -> Reply + Send + Sync>;
 
 impl Models {
     /// One model for both roles.
@@ -101,7 +106,7 @@ impl Models {
         let distinct = self.talker.model().name() != self.director.model().name();
         for mind in [&self.talker].into_iter().chain(distinct.then_some(&self.director)) {
             match mind {
-                Mind::Prompted(model) => _ = (tokio::spawn(model.warm()), program),
+                Mind::Prompted(model) | Mind::Custom(model, _) => _ = (tokio::spawn(model.warm()), program),
                 #[cfg(feature = "local")]
                 Mind::Guided(_, guided) => _ = tokio::spawn(guided.warm(program.clone())),
             }
@@ -129,6 +134,7 @@ impl Models {
             Mind::Prompted(model) => model.stream(request(scene, work, verdict)),
             #[cfg(feature = "local")]
             Mind::Guided(_, guided) => guided.work(scene, work),
+            Mind::Custom(_, worker) => worker(scene, work, verdict),
         }
     }
 }
@@ -153,7 +159,7 @@ impl Mind {
 
     pub fn model(&self) -> &dyn Model {
         match self {
-            Mind::Prompted(model) => &**model,
+            Mind::Prompted(model) | Mind::Custom(model, _) => &**model,
             #[cfg(feature = "local")]
             Mind::Guided(model, _) => model,
         }
@@ -162,7 +168,7 @@ impl Mind {
     /// The model, to be prompted directly.
     pub fn into_model(self) -> Arc<dyn Model> {
         match self {
-            Mind::Prompted(model) => model,
+            Mind::Prompted(model) | Mind::Custom(model, _) => model,
             #[cfg(feature = "local")]
             Mind::Guided(model, _) => Arc::new(model),
         }

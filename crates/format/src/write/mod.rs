@@ -2,7 +2,7 @@
 
 mod steps;
 mod tools;
-mod yaml;
+pub(crate) mod yaml;
 
 use serde_json::{Map, Value, json};
 

@@ -4,7 +4,8 @@ use serde_json::Value;
 
 const WIDEST_INLINE: usize = 80;
 
-pub(super) fn emit(document: &Value) -> String {
+/// A map as YAML.
+pub fn emit(document: &Value) -> String {
     let sections = document
         .as_object()
         .into_iter()

@@ -5,6 +5,7 @@ mod check;
 mod compile;
 mod draw;
 mod failure;
+mod lab;
 mod options;
 mod output;
 mod paths;
@@ -36,6 +37,15 @@ enum Command {
     Serve(serve::Args),
     /// Report every problem in a playbook or a play folder
     Check(check::Args),
+    /// Write a playbook or a play folder from a description
+    Generate(lab::generate::Args),
+    /// Run a playbook's scripted conversations
+    Test(lab::test::Args),
+    /// Measure a model
+    #[command(subcommand)]
+    Eval(Eval),
+    /// Run the Director again over a stored conversation
+    Replay(lab::replay::Args),
     /// Run a play folder to its result
     Run(plays::Args),
     /// List, show, approve, reject, resume or rerun the runs of play folders
@@ -56,7 +66,14 @@ enum Command {
 }
 
 #[derive(Subcommand)]
+enum Eval {
+    /// Score the Director on the Schema-Guided Dialogue data set
+    Sgd(lab::sgd::Args),
+}
+
+#[derive(Subcommand)]
 enum Spelling {
+    Generate(lab::generate::Args),
     Lint(check::Args),
     Draw(draw::Args),
     Compile(compile::Args),
@@ -73,6 +90,11 @@ fn main() -> ExitCode {
         Command::Chat(args) | Command::Flow(Spelling::Chat(args)) => block_on(chat::run(args)),
         #[cfg(feature = "server")]
         Command::Serve(args) => serve::run(args),
+        Command::Generate(args) => block_on(lab::generate::run(args, "playbook.yaml")),
+        Command::Flow(Spelling::Generate(args)) => block_on(lab::generate::run(args, "flow.json")),
+        Command::Test(args) => block_on(lab::test::run(args)),
+        Command::Eval(Eval::Sgd(args)) => block_on(lab::sgd::run(args)),
+        Command::Replay(args) => block_on(lab::replay::run(args)),
         Command::Run(args) => block_on(plays::run(args)),
         Command::Runs(args) => block_on(plays::runs::run(args)),
         Command::Skill(args) => plays::skill::run(args),

@@ -35,7 +35,12 @@ enum Command {
     /// Show a conversation's transcript and slots
     Show { id: String },
     /// Print a conversation's log as JSON Lines
-    Export { id: String },
+    Export {
+        id: String,
+        /// Print it as a test file instead
+        #[arg(long)]
+        as_test: bool,
+    },
     /// Delete a conversation for good
     Delete { id: String },
 }
@@ -47,14 +52,15 @@ pub(crate) async fn run(args: Args) -> Result<(), Failure> {
             list(&store, Filter { name: playbook, limit, ..Filter::default() }, args.json).await
         }
         Command::Show { id } => show(&store, &id, args.json).await,
-        Command::Export { id } => export(&store, &id).await,
+        Command::Export { id, as_test: false } => export(&store, &id).await,
+Command::Export { id, as_test: true } => export_test(&store, &id).await,
         Command::Delete { id } => delete(&store, &id, args.json).await,
     };
     store.close().await;
     result
 }
 
-fn not_found(id: &str) -> Failure {
+pub(crate) fn not_found(id: &str) -> Failure {
     Failure::failed(format!(
         "there is no conversation `{id}` in this store; `playcall sessions list` shows what there is"
     ))
@@ -116,6 +122,11 @@ async fn export(store: &Store, id: &str) -> Result<(), Failure> {
     let mut out = BufWriter::new(stdout().lock());
     log.events.iter().try_for_each(|event| writeln!(out, "{event}"))?;
     Ok(out.flush()?)
+}
+
+async fn export_test(store: &Store, id: &str) -> Result<(), Failure> {
+    let stored = Stored::load(store, id).await?.ok_or_else(|| not_found(id))?;
+    Ok(stdout().write_all(playcall_lab::replay::as_test(id, &stored)?.as_bytes())?)
 }
 
 async fn delete(store: &Store, id: &str, json: bool) -> Result<(), Failure> {

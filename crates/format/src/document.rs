@@ -1,0 +1,55 @@
+//! YAML or JSON text as plain data, for programs that write and edit files.
+
+use serde_json::Value;
+
+use crate::diagnostic::Report;
+pub use crate::load::read_text;
+use crate::read::{self, Node};
+pub use crate::write::yaml::emit;
+
+/// The data in a text, unless it is malformed.
+pub fn parse(text: &str) -> Option<Value> {
+    let mut report = Report::default();
+    let root = read::parse(text.trim_start_matches('\u{feff}'), &mut report)?;
+    (!report.has_errors()).then(|| root.to_json())
+}
+
+/// `source` with the text at a JSON Pointer replaced. `None` if that would change any other value, as it would
+/// through an alias.
+pub fn replace_text(source: &str, pointer: &str, text: &str) -> Option<String> {
+    let body = source.trim_start_matches('\u{feff}');
+    let root = read::parse(body, &mut Report::default())?;
+    let mut wanted = root.to_json();
+    *wanted.pointer_mut(pointer)? = text.into();
+
+    let mut keys: Vec<_> = pointer.split('/').skip(1).map(|key| key.replace("~1", "/").replace("~0", "~")).collect();
+    let last = keys.pop()?;
+    let parent = keys.iter().try_fold(&root, |node, key| child(node, key))?;
+    let entry = parent.entries().iter().find(|entry| *entry.key == *last)?;
+    let before = &source[..source.len() - body.len() + entry.key_span.end];
+    let after = &body[body.get(..entry.value.span.end)?.trim_end().len()..];
+    let edited = format!("{before}: {}{after}", Value::from(text));
+    (parse(&edited)? == wanted).then_some(edited)
+}
+
+fn child<'a>(node: &'a Node, key: &str) -> Option<&'a Node> {
+    if node.is_map() { node.get(key) } else { node.items().get(key.parse::<usize>().ok()?) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_text_in_any_style_is_replaced_and_the_rest_stands() {
+        for (old, new) in [
+            ("a: old  # why\nb: 1\n", "a: \"x: y\"  # why\nb: 1\n"),
+            ("\u{feff}a: 'old' # why\r\nb: 1\r\n", "\u{feff}a: \"x: y\" # why\r\nb: 1\r\n"),
+            ("a: |\n  é\n  two\n\n# why\nb: 1\n", "a: \"x: y\"\n\n# why\nb: 1\n"),
+            (r#"{"a": "old", "b": 1}"#, r#"{"a": "x: y", "b": 1}"#),
+        ] {
+            assert_eq!(replace_text(old, "/a", "x: y").as_deref(), Some(new));
+        }
+        assert_eq!(replace_text("a: &shared old\nb: *shared\n", "/a", "new"), None);
+    }
+}

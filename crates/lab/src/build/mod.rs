@@ -1,0 +1,78 @@
+//! The builder: a new playbook from a description, or an edit to one on request. What it returns passes `check`.
+
+mod assemble;
+mod outline;
+mod plays;
+mod stakes;
+
+use playcall_format::{Diagnostic, Playbook, check};
+use playcall_runtime::Mind;
+use serde::Serialize;
+
+pub use self::plays::generate_plays;
+use crate::Error;
+use crate::ask::ask_until;
+use crate::comments::keep_comments;
+
+const SYSTEM: &str = include_str!("playbook.txt");
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Draft {
+    pub text: String,
+    /// What the model was told of and did not put right.
+    pub warnings: Vec<String>,
+}
+
+/// Writes a simple-format playbook for a description.
+pub async fn generate(mind: &Mind, brief: &str) -> Result<Draft, Error> {
+    let review = |text: &str| {
+        let (mut draft, playbook) = checked(text.to_owned(), None)?;
+        draft.warnings.extend(stakes::shortcomings(&playbook));
+        Ok(draft)
+    };
+    if mind.is_guided() {
+        return review(&assemble::playbook(mind.model(), brief).await?).map_err(Error::Setup);
+    }
+    write(mind, &format!("Write a playbook for this job.\n\n{brief}"), review).await
+}
+
+/// Changes a playbook as asked, and keeps its comments. `source` need not pass `check`.
+pub async fn edit(mind: &Mind, source: &str, request: &str) -> Result<Draft, Error> {
+    if mind.is_guided() {
+        return Err(Error::Usage("the embedded model is too small to edit a file: name a hosted one".to_owned()));
+    }
+    let before = Playbook::parse(source).ok();
+    if before.as_ref().is_some_and(|playbook| playbook.public_source != source.trim_start_matches('\u{feff}')) {
+        let fix = "write it as ${VARIABLE}, so that the model does not see it";
+        return Err(Error::Usage(format!("the file holds a literal secret: {fix}")));
+    }
+    let question = format!(
+        "Change this file as asked below. Keep its format, its comments and every other line as they are.\n\n\
+         ```yaml\n{source}\n```\n\n{request}"
+    );
+    write(mind, &question, |text| Ok(checked(keep_comments(source, text), before.as_ref())?.0)).await
+}
+
+/// Errors go back to the model until there are none. Warnings go back once.
+async fn write(mind: &Mind, question: &str, review: impl Fn(&str) -> Result<Draft, String>) -> Result<Draft, Error> {
+    let mut passing = None::<Draft>;
+    let accept = |text: &str| match (review(text), &passing) {
+        (Ok(draft), None) if !draft.warnings.is_empty() => Err(passing.insert(draft).warnings.join("\n\n")),
+        (Ok(draft), Some(earlier)) if earlier.warnings.len() < draft.warnings.len() => Ok(earlier.clone()),
+        (reviewed, _) => reviewed,
+    };
+    let written = ask_until(mind.model(), SYSTEM, question, accept).await;
+    written.or_else(|error| passing.ok_or(error))
+}
+
+fn checked(text: String, before: Option<&Playbook>) -> Result<(Draft, Playbook), String> {
+    let checked = check("playbook.yaml", &text);
+    let findings: Vec<_> = checked.diagnostics.iter().map(|found| Diagnostic::render(found, false)).collect();
+    let playbook = checked.playbook.ok_or_else(|| findings.join("\n\n"))?;
+    // A server is a command that runs when the file is used, so only a person may add one.
+    let servers = |playbook: &Playbook| playbook.to_document().get("mcpServers").cloned();
+    if !playbook.mcp_servers.is_empty() && before.is_none_or(|before| servers(before) != servers(&playbook)) {
+        return Err("Do not add or change `mcpServers`.".to_owned());
+    }
+    Ok((Draft { text, warnings: findings }, playbook))
+}

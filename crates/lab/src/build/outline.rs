@@ -1,0 +1,69 @@
+//! What a small model is asked in place of a whole file: a heading and a short list, which code reads.
+
+use playcall_models::Model;
+
+use crate::Error;
+use crate::ask::{ask, request};
+use crate::score::words;
+
+const MOST_ITEMS: usize = 6;
+const MOST_LABEL_WORDS: usize = 5;
+const MOST_TOKENS: u32 = 110;
+/// The model reads slowly, and a brief says what the job is at its start.
+const MOST_BRIEF_BYTES: usize = 700;
+
+pub(super) struct Outline {
+    /// What follows the first line's colon, as lower-case words.
+    pub subject: Option<String>,
+    pub items: Vec<Item>,
+}
+
+/// `- label (choice, choice): text`
+pub(super) struct Item {
+    pub label: Vec<String>,
+    pub choices: Vec<String>,
+    pub text: String,
+}
+
+impl Outline {
+    /// `examples` holds briefs and their outlines in turn, with `--` lines between.
+    pub(super) async fn ask(model: &dyn Model, task: &str, examples: &str, brief: &str) -> Result<Self, Error> {
+        let brief = brief[..brief.floor_char_boundary(MOST_BRIEF_BYTES)].split_whitespace().collect::<Vec<_>>().join(" ");
+        let turns: Vec<_> = examples.split("\n--").map(str::trim).chain([brief.as_str()]).collect();
+        let outline = Outline::read(&ask(model, request(task, &turns, MOST_TOKENS)).await?);
+        if outline.items.is_empty() {
+            let fix = "say in one sentence what the job is and what it needs, or name a hosted model with --llm";
+            return Err(Error::Setup(format!("{} could not outline this: {fix}", model.name())));
+        }
+        Ok(outline)
+    }
+
+    fn read(answer: &str) -> Self {
+        let heading = answer.lines().next().filter(|line| !line.starts_with('-')).and_then(|line| line.split_once(':'));
+        let subject = heading.map(|(_, subject)| words(subject)).filter(|subject| is_a_label(subject));
+        let mut items = Vec::<Item>::new();
+        for item in answer.lines().filter_map(Item::read) {
+            if items.len() < MOST_ITEMS && items.iter().all(|earlier| earlier.label != item.label) {
+                items.push(item);
+            }
+        }
+        Outline { subject: subject.map(|subject| subject.join(" ")), items }
+    }
+}
+
+impl Item {
+    fn read(line: &str) -> Option<Self> {
+        let (head, text) = line.trim().strip_prefix('-')?.split_once(':')?;
+        let (label, choices) = head.split_once('(').unwrap_or((head, ""));
+        let choices = choices.replace(" or ", ",");
+        let choices = choices.split(',').map(|choice| words(choice).join(" ")).filter(|choice| !choice.is_empty());
+        let label = words(&label.replace("'s", ""));
+        let item = Item { label, choices: choices.collect(), text: text.trim().to_owned() };
+        // A line with no full stop was cut off at the token limit.
+        (is_a_label(&item.label) && item.text.ends_with(['.', '?', '!'])).then_some(item)
+    }
+}
+
+fn is_a_label(words: &[String]) -> bool {
+    (1..=MOST_LABEL_WORDS).contains(&words.len()) && words[0].starts_with(char::is_alphabetic)
+}

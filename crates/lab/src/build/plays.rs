@@ -1,0 +1,80 @@
+//! A play folder, put together in code from a model's plan.
+
+use indexmap::IndexMap;
+use playcall_format::document::emit;
+use playcall_format::plays::{Files, Plays};
+use playcall_runtime::Mind;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::outline::{Item, Outline};
+use super::stakes::needs_a_gate;
+use crate::Error;
+use crate::ask::{ask_until, read};
+use crate::score::words;
+
+const SYSTEM: &str = r#"You plan a job as two to six steps, each of which a language model carries out with no tools. A step is given the output of the one before it. Answer with JSON only:
+{"title":"…","inputs":{"topic":"The question that asks the user for it"},"steps":[{"name":"short-slug","title":"A sentence","input":"What it is handed","output":"What it produces","instructions":"Markdown. {{inputs.topic}} stands for an input.","approval":false}]}
+Set "approval" where a person should look first, as before anything about money or identity goes out."#;
+const TASK: &str = "Name what the job starts from, then list its steps, each with its instruction.";
+
+#[derive(Deserialize)]
+struct Plan {
+    title: String,
+    #[serde(default)]
+    inputs: IndexMap<String, String>,
+    steps: Vec<Step>,
+}
+
+#[derive(Deserialize)]
+struct Step {
+    name: String,
+    title: String,
+    input: String,
+    output: String,
+    instructions: String,
+    #[serde(default)]
+    approval: bool,
+}
+
+/// The files of a play folder that passes `check`, by their paths within it.
+pub async fn generate_plays(mind: &Mind, brief: &str) -> Result<Files, Error> {
+    if !mind.is_guided() {
+        return ask_until(mind.model(), SYSTEM, brief, |text| files(&read(text)?)).await;
+    }
+    let outline = Outline::ask(mind.model(), TASK, include_str!("play-examples.txt"), brief).await?;
+    let subject = outline.subject.as_deref().unwrap_or("topic");
+    let key = subject.replace(' ', "_");
+    let step = |(index, item): (usize, &Item)| Step {
+        name: item.label.join("-"),
+        title: item.text.clone(),
+        input: if index == 0 { format!("The {subject}") } else { "The output of the step before".to_owned() },
+        output: format!("The result of \"{}\"", item.label.join(" ")),
+        instructions: format!("{}\n\nThe {subject}: {{{{inputs.{key}}}}}", item.text),
+        approval: index + 1 == outline.items.len() && needs_a_gate(brief),
+    };
+    let plan = Plan {
+        title: brief.lines().next().unwrap_or_default().to_owned(),
+        steps: outline.items.iter().enumerate().map(step).collect(),
+        inputs: [(key.clone(), format!("Give the {subject}."))].into(),
+    };
+    files(&plan).map_err(Error::Setup)
+}
+
+fn files(plan: &Plan) -> Result<Files, String> {
+    let inputs: Value = plan.inputs.iter().map(|(key, question)| (key, json!({"question": question}))).collect();
+    let mut files = Files::from([("playbook.yaml".to_owned(), emit(&json!({"title": plan.title, "inputs": inputs})))]);
+    for (step, stage) in plan.steps.iter().zip(1..) {
+        // The name goes into a path, so only its words are kept.
+        let name = words(&step.name).join("-");
+        let mut front = json!({"stage": stage, "name": name, "title": step.title, "input": step.input, "output": step.output, "tools": []});
+        if step.approval {
+            front["gate"] = json!("human");
+        }
+        let front: String = front.as_object().into_iter().flatten().map(|(key, value)| emit(&json!({key: value}))).collect();
+        let text = format!("---\n{front}---\n\n## Instructions\n\n{}\n", step.instructions.trim());
+        files.insert(format!("plays/play-{stage:02}-{name}.md"), text);
+    }
+    Plays::from_files(&files).map_err(|error| error.to_string())?;
+    Ok(files)
+}

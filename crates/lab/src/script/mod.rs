@@ -1,0 +1,90 @@
+//! Scripted conversations: running them, recording their models' answers, and reporting.
+
+mod expect;
+mod recording;
+
+use jiff::Timestamp;
+use playcall_format::trials::{Sent, Test};
+use playcall_runtime::{Mode, Models};
+use serde::Serialize;
+
+pub(crate) use self::recording::Prompter;
+pub use self::recording::{Answer, Recording};
+use crate::stage::Stage;
+use crate::{Error, Tools};
+
+/// Where the models' answers come from.
+#[derive(Clone, Copy)]
+pub enum Answers<'a> {
+    Live(&'a Models),
+    Recorded(&'a Recording),
+}
+
+#[derive(Debug, Serialize)]
+pub struct Tested {
+    pub name: String,
+    pub passed: bool,
+    pub failures: Vec<String>,
+    pub transcript: Vec<String>,
+    /// For a [`Recording`].
+    #[serde(skip)]
+    pub answers: Vec<Answer>,
+}
+
+/// Runs one test. `now` is the time at its start, unless it has its own.
+pub async fn run(source: &str, test: &Test, answers: Answers<'_>, now: Timestamp, tools: Tools) -> Result<Tested, Error> {
+    let playbook = crate::load(source)?;
+    let prompter = Prompter::new(answers, &test.name);
+    let (tools, mode) = (tools.given(&playbook, &test.tools)?, if test.flow { Mode::Flow } else { Mode::Playbook });
+    let stage = Stage::open(playbook, &prompter.models(), mode, tools).await?;
+    let tested = play(&stage, &prompter, test, test.now.unwrap_or(now)).await;
+    stage.close().await;
+    tested
+}
+
+async fn play(stage: &Stage, prompter: &Prompter, test: &Test, now: Timestamp) -> Result<Tested, Error> {
+    let mut line = stage.dial(prompter.models(), &test.tools, now).await?;
+    let (mut failures, mut transcript, mut exchanges) = (Vec::new(), Vec::new(), Vec::new());
+    let mut to_start = test.start.unwrap_or(stage.playbook().speaks_first());
+    for (turn, number) in test.turns.iter().zip(1..) {
+        let is_speech = !matches!(turn.sent, Sent::Context(_) | Sent::Assist(_));
+        if is_speech && std::mem::take(&mut to_start) && turn.sent != Sent::Start {
+            exchanges.push(line.send(&Sent::Start).await?);
+            transcript.extend(exchanges.last().map(|opening| format!("agent: {}", opening.said())));
+        }
+        prompter.fix_line(turn.agent.clone());
+        let exchange = line.send(&turn.sent).await?;
+        if let Sent::Caller(words) = &turn.sent {
+            transcript.push(format!("caller: {words}"));
+        }
+        transcript.push(format!("agent: {}", exchange.said()));
+        let mut unmet = expect::unmet(&turn.expect, std::slice::from_ref(&exchange), stage.playbook(), now);
+        unmet.extend(prompter.take_fault());
+        failures.extend(unmet.iter().map(|failure| format!("turn {number}: {failure}")));
+        exchanges.push(exchange);
+    }
+    let unmet = expect::unmet(&test.expect, &exchanges, stage.playbook(), now);
+    failures.extend(unmet.iter().map(|failure| format!("at the end: {failure}")));
+    let (name, answers) = (test.name.clone(), prompter.answers());
+    Ok(Tested { name, passed: failures.is_empty(), failures, transcript, answers })
+}
+
+/// The results as JUnit XML.
+pub fn junit(suite: &str, tests: &[Tested]) -> String {
+    let (suite, failed) = (escaped(suite), tests.iter().filter(|test| !test.passed).count());
+    let mut xml = "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n".to_owned();
+    xml += &format!("<testsuite name=\"{suite}\" tests=\"{}\" failures=\"{failed}\">\n", tests.len());
+    for test in tests {
+        xml += &format!("<testcase classname=\"{suite}\" name=\"{}\">", escaped(&test.name));
+        if let Some(first) = test.failures.first() {
+            xml += &format!("<failure message=\"{}\">{}</failure>", escaped(first), escaped(&test.failures.join("\n")));
+        }
+        xml += &format!("<system-out>{}</system-out></testcase>\n", escaped(&test.transcript.join("\n")));
+    }
+    xml + "</testsuite>\n</testsuites>\n"
+}
+
+fn escaped(text: &str) -> String {
+    let is_forbidden = |it: char| it.is_control() && it != '\n' || matches!(it, '\u{fffe}' | '\u{ffff}');
+    text.replace(is_forbidden, " ").replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
+}

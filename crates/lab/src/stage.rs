@@ -1,0 +1,191 @@
+//! Conversations that leave no trace: a store in memory, and stand-ins for the tools.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::{Duration, Instant};
+
+use jiff::Timestamp;
+use playcall_engine::{Event, Metadata, Outcome, State, ToolResult};
+use playcall_format::trials::{Mock, Mocks, Sent};
+use playcall_format::{Playbook, Target, expand_variables, suggest};
+use playcall_runtime::{
+    Agent, Inbound, Mode, Models, Outbound, Session, SessionOptions, Setup, StandIn, Stored, variable,
+};
+use playcall_store::Store;
+use playcall_tools::FunctionError;
+
+use crate::Error;
+
+/// What a tool with no mock does.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Tools {
+    /// It fails without being called, and no MCP server is started.
+    Offline,
+    /// A read is made. A write is not, and succeeds with no data.
+    #[default]
+    ReadOnly,
+    /// It is called, even if it writes.
+    Live,
+}
+
+pub(crate) struct Stage {
+    agent: Agent,
+    store: Store,
+    tools: Tools,
+}
+
+/// One conversation on a stage.
+pub(crate) struct Line<'a> {
+    stage: &'a Stage,
+    session: Session,
+    seen: usize,
+}
+
+/// What came of one message.
+pub(crate) struct Exchange {
+    pub events: Vec<Event>,
+    pub metadata: Metadata,
+    pub first_word: Option<Duration>,
+}
+
+impl Stage {
+    pub(crate) async fn open(mut playbook: Playbook, models: &Models, mode: Mode, tools: Tools) -> Result<Self, Error> {
+        let mut setup = Setup { mode, ..Setup::new(models.clone(), Store::open(":memory:").await?) };
+        for tool in playbook.tools.values_mut() {
+            if tools == Tools::Offline && matches!(tool.target, Target::Mcp { .. }) {
+                tool.target = Target::Function;
+            }
+            setup.functions.register(tool.id.clone(), |_| async {
+                Err(FunctionError::Failed("only a host program has this function: mock it".to_owned()))
+            });
+        }
+        // With no call to make, no key is needed. The value is one that a URL can start with.
+        for value in playbook.env.values_mut().filter(|_| tools == Tools::Offline) {
+            if expand_variables(value, &variable).is_err() {
+                "http://unset.invalid".clone_into(value);
+            }
+        }
+        Ok(Stage { store: setup.store.clone(), agent: Agent::new("lab", playbook, setup).await?, tools })
+    }
+
+    pub(crate) fn playbook(&self) -> &Playbook {
+        self.agent.playbook()
+    }
+
+    pub(crate) async fn dial(&self, models: Models, mocks: &Mocks, now: Timestamp) -> Result<Line<'_>, Error> {
+        let agent = self.agent.recast(models, Some(stand_in(mocks.clone(), self.tools)));
+        let session = agent.session(SessionOptions { now: Some(now), ..SessionOptions::default() }).await?;
+        Ok(Line { stage: self, session, seen: 0 })
+    }
+
+    pub(crate) async fn close(&self) {
+        self.agent.close().await;
+        self.store.close().await;
+    }
+}
+
+impl Tools {
+    /// The policy for these mocks, each of which must be for a tool that the playbook has.
+    pub(crate) fn given(self, playbook: &Playbook, mocks: &Mocks) -> Result<Self, Error> {
+        if let Some(stray) = mocks.keys().find(|id| !playbook.tools.contains_key(*id)) {
+            let fix = suggest(stray, playbook.tools.keys().map(String::as_str), "the playbook has none");
+            return Err(Error::Usage(format!("there is no tool `{stray}` to mock: {fix}")));
+        }
+        // Only its server can say whether an MCP tool writes.
+        let needs_nothing = |tool: &playcall_format::Tool| match tool.target {
+            Target::Mcp { .. } => false,
+            _ => mocks.contains_key(&tool.id),
+        };
+        Ok(if playbook.tools.values().all(needs_nothing) { Tools::Offline } else { self })
+    }
+}
+
+fn stand_in(mocks: Mocks, tools: Tools) -> StandIn {
+    let used: Vec<_> = mocks.iter().map(|_| AtomicUsize::new(0)).collect();
+    Arc::new(move |tool, call| match (mocks.get_full(&tool.id), tools) {
+        (Some((index, _, replies)), _) => {
+            replies.get(used[index].fetch_add(1, Ordering::Relaxed)).or(replies.last()).map(result)
+        }
+        (None, Tools::Offline) => Some(ToolResult::without_reply(Outcome::Failed, "no tool is called here")),
+        (None, Tools::ReadOnly) if call.key.is_some() => Some(result(&Mock::default())),
+        (None, _) => None,
+    })
+}
+
+fn result(mock: &Mock) -> ToolResult {
+    let outcome = match mock {
+        Mock { unknown: true, .. } => Outcome::Unknown,
+        Mock { error: Some(_), .. } | Mock { status: Some(300..), .. } => Outcome::Failed,
+        _ => Outcome::Ok,
+    };
+    let status = mock.status.or((outcome == Outcome::Ok).then_some(200));
+    ToolResult { outcome, status, data: mock.data.clone(), error: mock.error.clone() }
+}
+
+impl Line<'_> {
+    /// Sends one message, and waits until all that follows from it is stored.
+    pub(crate) async fn send(&mut self, sent: &Sent) -> Result<Exchange, Error> {
+        let (began, sender, mut first_word) = (Instant::now(), self.session.sender(), None);
+        sender.send(message(sent.clone())).await;
+        let is_answered = matches!(sent, Sent::Start | Sent::Caller(_));
+        loop {
+            let message = tokio::select! {
+                biased;
+                message = self.session.next() => message,
+                () = sender.flush(), if !is_answered => break,
+            };
+            match message {
+                Some(Outbound::AgentChunk { done: true, cause: None, .. }) => break,
+                Some(Outbound::AgentChunk { done: false, .. }) => _ = first_word.get_or_insert(began.elapsed()),
+                Some(Outbound::Error { message, .. }) => return Err(Error::Setup(message)),
+                Some(_) => {}
+                None => return Err(Error::Setup("the conversation stopped".to_owned())),
+            }
+        }
+        let playbook = self.stage.playbook();
+        let stored = Stored::load(&self.stage.store, self.session.id()).await?;
+        let records = stored.map(|stored| stored.records).unwrap_or_default();
+        let metadata = State::fold(playbook, &records).map_err(Error::Setup)?.metadata(playbook);
+        let seen = std::mem::replace(&mut self.seen, records.len());
+        let events = records.into_iter().skip(seen).map(|record| record.event).collect();
+        Ok(Exchange { events, metadata, first_word })
+    }
+}
+
+fn message(sent: Sent) -> Inbound {
+    match sent {
+        Sent::Start => Inbound::Start,
+        Sent::Caller(text) => Inbound::user_text(text),
+        Sent::Silence => Inbound::Silence,
+        Sent::Event { name, payload } => Inbound::Event { name, payload },
+        Sent::Heard(text) => Inbound::Heard { text },
+        Sent::Assist(text) => Inbound::Assist { text },
+        Sent::Context(slots) => Inbound::Context { slots, memory: None },
+    }
+}
+
+impl Exchange {
+    pub(crate) fn said(&self) -> String {
+        let lines = self.events.iter().filter_map(|event| match event {
+            Event::Agent { text, .. } => Some(text.as_str()),
+            _ => None,
+        });
+        lines.collect::<Vec<_>>().join(" ")
+    }
+
+    pub(crate) fn calls(&self) -> impl Iterator<Item = &playcall_engine::ToolStart> {
+        self.events.iter().filter_map(|event| if let Event::ToolStarted(start) = event { Some(start) } else { None })
+    }
+
+    /// Why the Director gave no verdict, if it did not.
+    pub(crate) fn director_fault(&self) -> Option<&str> {
+        self.events.iter().find_map(|event| match event {
+            Event::Degraded { component: playcall_engine::Component::Director, detail } => Some(detail.as_str()),
+            _ => None,
+        })
+    }
+
+    pub(crate) fn slot(&self, name: &str) -> &serde_json::Value {
+        self.metadata.slots.get(name).map_or(&serde_json::Value::Null, |slot| &slot.value)
+    }
+}
