@@ -22,7 +22,8 @@ pub fn replace_text(source: &str, pointer: &str, text: &str) -> Option<String> {
     let mut wanted = root.to_json();
     *wanted.pointer_mut(pointer)? = text.into();
 
-    let mut keys: Vec<_> = pointer.split('/').skip(1).map(|key| key.replace("~1", "/").replace("~0", "~")).collect();
+    let mut keys: Vec<_> =
+        pointer.split('/').skip(1).map(|key| key.replace("~1", "/").replace("~0", "~")).collect();
     let last = keys.pop()?;
     let parent = keys.iter().try_fold(&root, |node, key| child(node, key))?;
     let entry = parent.entries().iter().find(|entry| *entry.key == *last)?;

@@ -26,7 +26,8 @@ pub(crate) async fn whole(mut reply: Reply) -> Result<String, ModelError> {
 /// `turns` alternate, and begin and end with the user's.
 pub(crate) fn request(system: &str, turns: &[impl AsRef<str>], max_tokens: u32) -> Request {
     let roles = [Role::User, Role::Assistant].into_iter().cycle();
-    let messages = turns.iter().zip(roles).map(|(text, role)| Message { role, text: text.as_ref().to_owned() });
+    let messages =
+        turns.iter().zip(roles).map(|(text, role)| Message { role, text: text.as_ref().to_owned() });
     Request { system: system.into(), messages: messages.collect(), schema: None, max_tokens }
 }
 
@@ -53,7 +54,10 @@ pub(crate) async fn ask_until<T>(
         turns.push(if answer.is_empty() { "(nothing)".to_owned() } else { answer });
         turns.push(format!("That has these problems. Answer again in full, with them fixed.\n\n{findings}"));
     }
-    Err(Error::Setup(format!("{} gave no usable answer in {ATTEMPTS} tries. The last:\n{findings}", model.name())))
+    Err(Error::Setup(format!(
+        "{} gave no usable answer in {ATTEMPTS} tries. The last:\n{findings}",
+        model.name()
+    )))
 }
 
 /// A document as a value of this type, or what to tell the model.
@@ -81,7 +85,8 @@ fn document_in(answer: &str) -> String {
     let trimmed = cuts().flat_map(|top| cuts().map(move |bottom| (top, bottom)));
     let trimmed = trimmed.filter_map(|(top, bottom)| lines.get(top..lines.len() - bottom)).map(joined);
     let bracketed = answer.find(['{', '[']).zip(answer.rfind(['}', ']']));
-    let bracketed = bracketed.and_then(|(start, end)| answer.get(start..=end)).map(|json| format!("{json}\n"));
+    let bracketed =
+        bracketed.and_then(|(start, end)| answer.get(start..=end)).map(|json| format!("{json}\n"));
     trimmed.chain(bracketed).filter(is_document).max_by_key(String::len).unwrap_or_else(|| joined(&lines))
 }
 
@@ -91,7 +96,8 @@ mod tests {
 
     #[test]
     fn a_document_is_found_with_or_without_fences_and_prose() {
-        for document in ["# Mine\ngoal: Book\nplaybook:\n  - id: a\n", "{\"edits\": [1]}\n", "- name: Ann\n"] {
+        for document in ["# Mine\ngoal: Book\nplaybook:\n  - id: a\n", "{\"edits\": [1]}\n", "- name: Ann\n"]
+        {
             for answer in [
                 document.to_owned(),
                 format!("Sure:\n```yaml\n{document}```\nRun:\n```\nls\n```"),

@@ -6,8 +6,10 @@
 mod ask;
 pub mod build;
 mod comments;
+pub mod eval;
 mod job;
 mod meter;
+pub mod optimize;
 pub mod replay;
 mod score;
 pub mod script;

@@ -42,9 +42,11 @@ impl Model for Metered {
     fn stream(&self, request: Request) -> Reply {
         let (total, mut counted) = (self.1.0.clone(), 0);
         let mut revise = move |tokens: usize| {
-            total.fetch_add(tokens as i64 - std::mem::replace(&mut counted, tokens as i64), Ordering::Relaxed);
+            total
+                .fetch_add(tokens as i64 - std::mem::replace(&mut counted, tokens as i64), Ordering::Relaxed);
         };
-        let mut bytes = request.system.len() + request.messages.iter().map(|turn| turn.text.len()).sum::<usize>();
+        let mut bytes =
+            request.system.len() + request.messages.iter().map(|turn| turn.text.len()).sum::<usize>();
         revise(bytes / BYTES_PER_TOKEN);
         let count = move |chunk: &Chunk| match chunk {
             Chunk::Text(text) => {

@@ -71,12 +71,21 @@ pub async fn run(stored: &Stored, source: &str, models: &Models, job: &Job) -> R
         replayed.turns += usize::from(!caller.is_empty());
         let calls: Vec<_> = exchange.calls().map(|call| call.tool.clone()).collect();
         let (was, now) = (decision(&turn.state, &turn.calls), decision(&exchange.metadata, &calls));
-        for what in ["step", "outcome", "slots", "confirmed", "calls"].into_iter().filter(|key| was[key] != now[key]) {
+        for what in
+            ["step", "outcome", "slots", "confirmed", "calls"].into_iter().filter(|key| was[key] != now[key])
+        {
             let (turn, was, now) = (replayed.turns, was[what].clone(), now[what].clone());
-            replayed.differences.push(Difference { turn, caller: caller.to_owned(), what: what.to_owned(), was, now });
+            replayed.differences.push(Difference {
+                turn,
+                caller: caller.to_owned(),
+                what: what.to_owned(),
+                was,
+                now,
+            });
         }
         if !replayed.differences.is_empty() {
-            replayed.stopped = (done + 1 < turns.len()).then_some("later turns answered the conversation as it was");
+            replayed.stopped =
+                (done + 1 < turns.len()).then_some("later turns answered the conversation as it was");
             break;
         }
     }
@@ -99,8 +108,10 @@ pub fn as_test(id: &str, stored: &Stored) -> Result<String, Error> {
         (written["agent"], written["expect"]) = (json!(turn.agent), decision(&turn.state, &turn.calls));
         written
     };
-    let mock = |it: &Mock| json!({"status": it.status, "data": it.data, "error": it.error, "unknown": it.unknown});
-    let tools: Value = mocks.iter().map(|(id, replies)| (id, replies.iter().map(mock).collect::<Value>())).collect();
+    let mock =
+        |it: &Mock| json!({"status": it.status, "data": it.data, "error": it.error, "unknown": it.unknown});
+    let tools: Value =
+        mocks.iter().map(|(id, replies)| (id, replies.iter().map(mock).collect::<Value>())).collect();
     Ok(emit(&json!({"tests": [{
         "name": format!("conversation {id}"), "now": stored.records.first().map(|record| record.at), "start": false,
         "mode": if is_strict(stored) { "flow" } else { "playbook" },
@@ -122,39 +133,54 @@ fn decision(state: &Metadata, calls: &[String]) -> Value {
 fn read(stored: &Stored) -> Result<(Vec<Turn>, Mocks), Error> {
     let (playbook, mut turns, mut mocks) = (stored.playbook()?, Vec::<Turn>::new(), Mocks::new());
     for (index, record) in stored.records.iter().enumerate() {
-        let is_speech = |turn: &Turn| !matches!(turn.sent, Sent::Context(_) | Sent::Assist(_) | Sent::Heard(_));
+        let is_speech =
+            |turn: &Turn| !matches!(turn.sent, Sent::Context(_) | Sent::Assist(_) | Sent::Heard(_));
         let in_turn = turns.last().is_some_and(|turn| turn.agent.is_none() && is_speech(turn));
         let sent = match &record.event {
             Event::Caller { text, .. } => Some(Sent::Caller(text.clone())),
             Event::Silence => Some(Sent::Silence),
-            Event::External { name, payload } => Some(Sent::Event { name: name.clone(), payload: payload.clone() }),
+            Event::External { name, payload } => {
+                Some(Sent::Event { name: name.clone(), payload: payload.clone() })
+            }
             Event::Heard { text, .. } => Some(Sent::Heard(text.clone())),
             Event::Note { text, by: Source::Host } => Some(Sent::Assist(text.clone())),
             Event::SlotSet { key, value, by: Source::Host, .. } if !in_turn => {
                 Some(Sent::Context([(key.clone(), value.clone())].into_iter().collect()))
             }
             Event::Agent { .. } if !in_turn => Some(Sent::Start),
-            Event::Moved { .. } | Event::PipelineStarted { .. } if !turns.iter().any(is_speech) => Some(Sent::Start),
+            Event::Moved { .. } | Event::PipelineStarted { .. } if !turns.iter().any(is_speech) => {
+                Some(Sent::Start)
+            }
             Event::Superseded => {
-                turns.truncate(turns.iter().rposition(|turn| matches!(turn.sent, Sent::Caller(_))).unwrap_or(0));
+                turns.truncate(
+                    turns.iter().rposition(|turn| matches!(turn.sent, Sent::Caller(_))).unwrap_or(0),
+                );
                 continue;
             }
             // The host hung up between turns, which was no decision.
-            Event::Ended { .. } if stored.records[..index].last().is_some_and(|last| last.at != record.at) && !in_turn => break,
+            Event::Ended { .. }
+                if stored.records[..index].last().is_some_and(|last| last.at != record.at) && !in_turn =>
+            {
+                break;
+            }
             _ => None,
         };
-        let state = State::fold(&playbook, &stored.records[..=index]).map_err(Error::Setup)?.metadata(&playbook);
+        let state =
+            State::fold(&playbook, &stored.records[..=index]).map_err(Error::Setup)?.metadata(&playbook);
         turns.extend(sent.map(|sent| Turn { sent, agent: None, calls: Vec::new(), state: state.clone() }));
         let Some(turn) = turns.last_mut() else { continue };
         turn.state = state;
         match &record.event {
             Event::Agent { text, .. } => turn.agent = Some(text.clone()),
-            Event::Restored { text, .. } if matches!(turn.sent, Sent::Caller(_)) => turn.sent = Sent::Caller(text.clone()),
+            Event::Restored { text, .. } if matches!(turn.sent, Sent::Caller(_)) => {
+                turn.sent = Sent::Caller(text.clone())
+            }
             Event::ToolStarted(start) => turn.calls.push(start.tool.clone()),
             Event::ToolFinished { tool, result } => mocks.entry(tool.clone()).or_default().push(Mock {
                 status: result.status,
                 data: result.data.clone(),
-                error: (result.outcome == Outcome::Failed).then(|| result.error.clone().unwrap_or_else(|| "failed".to_owned())),
+                error: (result.outcome == Outcome::Failed)
+                    .then(|| result.error.clone().unwrap_or_else(|| "failed".to_owned())),
                 unknown: result.outcome == Outcome::Unknown,
             }),
             _ => {}

@@ -31,7 +31,9 @@ impl SlotCheck {
             Some(SlotType::Time) => alike(&wanted, &held, spoken::time),
             Some(SlotType::Int | SlotType::Float) => alike(&wanted, &held, spoken::number),
             Some(SlotType::Bool) => alike(&wanted, &held, spoken::boolean),
-            Some(SlotType::Phone) => spoken::digits(&wanted).is_some_and(|digits| Some(digits) == spoken::digits(&held)),
+            Some(SlotType::Phone) => {
+                spoken::digits(&wanted).is_some_and(|digits| Some(digits) == spoken::digits(&held))
+            }
             _ => false,
         };
         let right = reads_alike || same(expected, got);
@@ -86,7 +88,8 @@ mod tests {
 
     #[test]
     fn a_value_is_judged_by_its_type() {
-        let playbook = Playbook::parse("playbook: [{id: a, collect: {d: date, t: time, n: float, s: str}}]").unwrap();
+        let playbook =
+            Playbook::parse("playbook: [{id: a, collect: {d: date, t: time, n: float, s: str}}]").unwrap();
         let now = "2027-03-01T09:00:00Z".parse().unwrap();
         for (name, expected, got, right) in [
             ("d", json!("tomorrow"), json!("2027-03-02"), true),

@@ -84,7 +84,13 @@ struct Declared {
 }
 
 /// Takes the texts of `dialogues.jsonl` and `services.json`.
-pub async fn run(dialogues: &str, services: &str, models: &Models, sample: &Sample, job: &Job) -> Result<Report, Error> {
+pub async fn run(
+    dialogues: &str,
+    services: &str,
+    models: &Models,
+    sample: &Sample,
+    job: &Job,
+) -> Result<Report, Error> {
     let unreadable = |error| Error::Usage(format!("the data set cannot be read: {error}"));
     let dialogues = serde_json::Deserializer::from_str(dialogues).into_iter();
     let dialogues: Vec<Dialogue> = dialogues.collect::<Result<_, _>>().map_err(unreadable)?;
@@ -125,7 +131,8 @@ fn program(declared: &[Declared], dialogues: &[&Dialogue]) -> Result<Arc<Program
     let turns = || dialogues.iter().flat_map(|dialogue| &dialogue.turns);
     let given = declared.iter().filter(|slot| turns().any(|turn| turn.slots.contains_key(&slot.name)));
     let collect: Value = given.map(|slot| (slot.name.as_str(), declaration(slot))).collect();
-    let step = json!({"id": "book", "gate": "hard", "collect": collect, "done_when": "The caller has confirmed."});
+    let step =
+        json!({"id": "book", "gate": "hard", "collect": collect, "done_when": "The caller has confirmed."});
     Ok(Program::new(crate::load(&json!({"playbook": [step]}).to_string())?))
 }
 
@@ -146,18 +153,31 @@ fn declaration(slot: &Declared) -> Value {
     json!({"type": kind, "values": values, "description": slot.description, "required": false})
 }
 
-async fn judge(program: Arc<Program>, dialogue: &Dialogue, index: usize, models: &Models) -> Result<Judged, Error> {
+async fn judge(
+    program: Arc<Program>,
+    dialogue: &Dialogue,
+    index: usize,
+    models: &Models,
+) -> Result<Judged, Error> {
     let (earlier, turn) = (&dialogue.turns[..index], &dialogue.turns[index]);
-    let labels = earlier.iter().flat_map(|turn| &turn.slots).filter(|(key, _)| program.slots.contains_key(*key));
+    let labels =
+        earlier.iter().flat_map(|turn| &turn.slots).filter(|(key, _)| program.slots.contains_key(*key));
     let known: IndexMap<_, _> = labels.map(|(key, label)| (key, &label.value)).collect();
     let mut log = vec![Event::Started { format: EVENT_FORMAT, strict: false }];
     for (key, value) in &known {
         let (key, value) = ((*key).clone(), (*value).clone());
-        log.push(Event::SlotSet { key, value, status: Status::Provisional, by: Source::Director, heard: None });
+        log.push(Event::SlotSet {
+            key,
+            value,
+            status: Status::Provisional,
+            by: Source::Director,
+            heard: None,
+        });
     }
     if let Some(text) = turn.agent.clone() {
         let read_back: Vec<_> = known.keys().map(|key| (*key).clone()).collect();
-        let offer = turn.agreed.map(|_| Offer { go_ahead: read_back.is_empty(), read_back }).unwrap_or_default();
+        let offer =
+            turn.agreed.map(|_| Offer { go_ahead: read_back.is_empty(), read_back }).unwrap_or_default();
         log.push(Event::Agent { text, cut: false, delivered: true, verbatim: false, offer });
     }
     let events = hear(&program, log, &turn.caller, models).await?;
@@ -171,23 +191,43 @@ async fn judge(program: Arc<Program>, dialogue: &Dialogue, index: usize, models:
     let mut slots = Vec::new();
     for key in program.slots.keys() {
         // A value that is repeated unchanged is no news, from the labels or from the Director.
-        let is_new = |value: &&Value| known.get(key).is_none_or(|old| !SlotCheck::of(&program, NOW, key, old, value).right);
+        let is_new = |value: &&Value| {
+            known.get(key).is_none_or(|old| !SlotCheck::of(&program, NOW, key, old, value).right)
+        };
         let expected = turn.slots.get(key).map(|label| &label.value).filter(is_new);
         let got = got.get(key).copied().filter(is_new);
         if expected.or(got).is_some() {
-            slots.push(SlotCheck::of(&program, NOW, key, expected.unwrap_or(&Value::Null), got.unwrap_or(&Value::Null)));
+            slots.push(SlotCheck::of(
+                &program,
+                NOW,
+                key,
+                expected.unwrap_or(&Value::Null),
+                got.unwrap_or(&Value::Null),
+            ));
         }
     }
     let confirmed = events.iter().any(|event| matches!(event, Event::Agreed { .. }));
-    Ok(Judged { dialogue: dialogue.id.clone(), caller: turn.caller.clone(), slots, agreed: turn.agreed, confirmed })
+    Ok(Judged {
+        dialogue: dialogue.id.clone(),
+        caller: turn.caller.clone(),
+        slots,
+        agreed: turn.agreed,
+        confirmed,
+    })
 }
 
 /// What the engine makes of the caller's words after `log`, up to the point where the Talker would speak.
-async fn hear(program: &Arc<Program>, log: Vec<Event>, words: &str, models: &Models) -> Result<Vec<Event>, Error> {
-    let log: Vec<_> = log.into_iter().zip(1..).map(|(event, version)| Record { version, at: NOW, event }).collect();
+async fn hear(
+    program: &Arc<Program>,
+    log: Vec<Event>,
+    words: &str,
+    models: &Models,
+) -> Result<Vec<Event>, Error> {
+    let log: Vec<_> =
+        log.into_iter().zip(1..).map(|(event, version)| Record { version, at: NOW, event }).collect();
     let options = Options { overlap: false, verdict_timeout: None, summarise: false, ..Options::default() };
-    let mut conversation =
-        Conversation::new(program.clone(), options, (&log, Default::default()), &|_| None).map_err(Error::Setup)?;
+    let mut conversation = Conversation::new(program.clone(), options, (&log, Default::default()), &|_| None)
+        .map_err(Error::Setup)?;
     let verdict = Arc::new(Schema { name: "verdict", json: program.verdict_schema() });
     let mut inputs = VecDeque::from([Input::UserText { text: words.to_owned(), language: None, turn: None }]);
     let mut events = Vec::new();
@@ -200,7 +240,9 @@ async fn hear(program: &Arc<Program>, log: Vec<Event>, words: &str, models: &Mod
                     let text = text.map_err(|error| Error::Setup(error.to_string()))?;
                     inputs.extend([Input::ModelText { call, text }, Input::ModelEnd { call, error: None }]);
                 }
-                Action::Commit { records, .. } => events.extend(records.into_iter().map(|record| record.event)),
+                Action::Commit { records, .. } => {
+                    events.extend(records.into_iter().map(|record| record.event))
+                }
                 _ => {}
             }
         }

@@ -49,7 +49,12 @@ pub(crate) struct Exchange {
 }
 
 impl Stage {
-    pub(crate) async fn open(mut playbook: Playbook, models: &Models, mode: Mode, tools: Tools) -> Result<Self, Error> {
+    pub(crate) async fn open(
+        mut playbook: Playbook,
+        models: &Models,
+        mode: Mode,
+        tools: Tools,
+    ) -> Result<Self, Error> {
         let mut setup = Setup { mode, ..Setup::new(models.clone(), Store::open(":memory:").await?) };
         for tool in playbook.tools.values_mut() {
             if tools == Tools::Offline && matches!(tool.target, Target::Mcp { .. }) {
@@ -72,7 +77,12 @@ impl Stage {
         self.agent.playbook()
     }
 
-    pub(crate) async fn dial(&self, models: Models, mocks: &Mocks, now: Timestamp) -> Result<Line<'_>, Error> {
+    pub(crate) async fn dial(
+        &self,
+        models: Models,
+        mocks: &Mocks,
+        now: Timestamp,
+    ) -> Result<Line<'_>, Error> {
         let agent = self.agent.recast(models, Some(stand_in(mocks.clone(), self.tools)));
         let session = agent.session(SessionOptions { now: Some(now), ..SessionOptions::default() }).await?;
         Ok(Line { stage: self, session, seen: 0 })
@@ -136,7 +146,9 @@ impl Line<'_> {
             };
             match message {
                 Some(Outbound::AgentChunk { done: true, cause: None, .. }) => break,
-                Some(Outbound::AgentChunk { done: false, .. }) => _ = first_word.get_or_insert(began.elapsed()),
+                Some(Outbound::AgentChunk { done: false, .. }) => {
+                    _ = first_word.get_or_insert(began.elapsed())
+                }
                 Some(Outbound::Error { message, .. }) => return Err(Error::Setup(message)),
                 Some(_) => {}
                 None => return Err(Error::Setup("the conversation stopped".to_owned())),
@@ -174,13 +186,17 @@ impl Exchange {
     }
 
     pub(crate) fn calls(&self) -> impl Iterator<Item = &playcall_engine::ToolStart> {
-        self.events.iter().filter_map(|event| if let Event::ToolStarted(start) = event { Some(start) } else { None })
+        self.events
+            .iter()
+            .filter_map(|event| if let Event::ToolStarted(start) = event { Some(start) } else { None })
     }
 
     /// Why the Director gave no verdict, if it did not.
     pub(crate) fn director_fault(&self) -> Option<&str> {
         self.events.iter().find_map(|event| match event {
-            Event::Degraded { component: playcall_engine::Component::Director, detail } => Some(detail.as_str()),
+            Event::Degraded { component: playcall_engine::Component::Director, detail } => {
+                Some(detail.as_str())
+            }
             _ => None,
         })
     }

@@ -9,7 +9,8 @@ use crate::diagnostic::Report;
 use crate::read::{Fields, Node};
 use crate::{Diagnostic, LoadError};
 
-const KEYS: &str = "name traits goal max_turns opening ground_truth_slots expected_outcome topics afterlife_probes";
+const KEYS: &str =
+    "name traits goal max_turns opening ground_truth_slots expected_outcome topics afterlife_probes";
 
 #[derive(Debug, Clone, Default)]
 pub struct Personas {
@@ -50,7 +51,11 @@ impl Personas {
                 personas.callers.extend(root.items().iter().map(|node| persona(node, report)));
             }
             if personas.callers.is_empty() {
-                report.error(&root.span, "there are no callers here", "list some, each with `name` and `goal`");
+                report.error(
+                    &root.span,
+                    "there are no callers here",
+                    "list some, each with `name` and `goal`",
+                );
             }
             personas
         })
@@ -60,7 +65,10 @@ impl Personas {
 fn case(node: &Node, report: &mut Report) -> Option<Persona> {
     let fields = Fields::of(node, "a case", &["id playbook persona expected_outcome"], report);
     let caller = persona(fields.need("persona", report)?, report);
-    Some(Persona { expected_outcome: fields.text("expected_outcome", report).or(caller.expected_outcome), ..caller })
+    Some(Persona {
+        expected_outcome: fields.text("expected_outcome", report).or(caller.expected_outcome),
+        ..caller
+    })
 }
 
 fn persona(node: &Node, report: &mut Report) -> Persona {

@@ -149,7 +149,10 @@ fn turn(node: &Node, report: &mut Report) -> Turn {
             match key {
                 "caller" => Sent::Caller(text),
                 "assist" => Sent::Assist(text),
-                _ => Sent::Event { name: text, payload: fields.get("payload").map_or(Value::Null, Node::to_json) },
+                _ => Sent::Event {
+                    name: text,
+                    payload: fields.get("payload").map_or(Value::Null, Node::to_json),
+                },
             }
         }
     };
@@ -168,7 +171,9 @@ fn expect(parent: Fields, report: &mut Report) -> Expect {
         confirmed: fields.texts("confirmed", report),
         outcome: fields.text("outcome", report),
         ended: fields.maybe_flag("ended", report),
-        calls: fields.names("calls").then(|| fields.items("calls").iter().map(|node| call(node, report)).collect()),
+        calls: fields
+            .names("calls")
+            .then(|| fields.items("calls").iter().map(|node| call(node, report)).collect()),
         says: fields.texts("says", report),
         never_says: fields.texts("never_says", report),
     }
@@ -179,5 +184,8 @@ fn call(node: &Node, report: &mut Report) -> ExpectedCall {
         return ExpectedCall { tool: tool.to_owned(), with: IndexMap::new() };
     }
     let fields = strict(node, "a call", "tool with", report);
-    ExpectedCall { tool: fields.need_text("tool", report).unwrap_or_default(), with: values(fields, "with", report) }
+    ExpectedCall {
+        tool: fields.need_text("tool", report).unwrap_or_default(),
+        with: values(fields, "with", report),
+    }
 }

@@ -5,6 +5,7 @@ mod outline;
 mod plays;
 mod stakes;
 
+use playcall_format::document::{parse, replace_text};
 use playcall_format::{Diagnostic, Playbook, check};
 use playcall_runtime::Mind;
 use serde::Serialize;
@@ -39,22 +40,35 @@ pub async fn generate(mind: &Mind, brief: &str) -> Result<Draft, Error> {
 /// Changes a playbook as asked, and keeps its comments. `source` need not pass `check`.
 pub async fn edit(mind: &Mind, source: &str, request: &str) -> Result<Draft, Error> {
     if mind.is_guided() {
-        return Err(Error::Usage("the embedded model is too small to edit a file: name a hosted one".to_owned()));
+        return Err(Error::Usage(
+            "the embedded model is too small to edit a file: name a hosted one".to_owned(),
+        ));
     }
     let before = Playbook::parse(source).ok();
-    if before.as_ref().is_some_and(|playbook| playbook.public_source != source.trim_start_matches('\u{feff}')) {
-        let fix = "write it as ${VARIABLE}, so that the model does not see it";
-        return Err(Error::Usage(format!("the file holds a literal secret: {fix}")));
-    }
+    // The model does not see literal `env` values, which are put back afterwards.
+    let shown = before.as_ref().map_or(source, |playbook| &playbook.public_source);
+    let restored = |text: &str| {
+        before.iter().flat_map(|playbook| &playbook.env).fold(
+            keep_comments(source, text),
+            |text, (key, value)| {
+                let is_blank = parse(&text).is_some_and(|values| values["env"][key] == "");
+                replace_text(&text, &format!("/env/{key}"), value).filter(|_| is_blank).unwrap_or(text)
+            },
+        )
+    };
     let question = format!(
         "Change this file as asked below. Keep its format, its comments and every other line as they are.\n\n\
-         ```yaml\n{source}\n```\n\n{request}"
+         ```yaml\n{shown}\n```\n\n{request}"
     );
-    write(mind, &question, |text| Ok(checked(keep_comments(source, text), before.as_ref())?.0)).await
+    write(mind, &question, |text| Ok(checked(restored(text), before.as_ref())?.0)).await
 }
 
 /// Errors go back to the model until there are none. Warnings go back once.
-async fn write(mind: &Mind, question: &str, review: impl Fn(&str) -> Result<Draft, String>) -> Result<Draft, Error> {
+async fn write(
+    mind: &Mind,
+    question: &str,
+    review: impl Fn(&str) -> Result<Draft, String>,
+) -> Result<Draft, Error> {
     let mut passing = None::<Draft>;
     let accept = |text: &str| match (review(text), &passing) {
         (Ok(draft), None) if !draft.warnings.is_empty() => Err(passing.insert(draft).warnings.join("\n\n")),

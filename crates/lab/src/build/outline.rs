@@ -27,19 +27,29 @@ pub(super) struct Item {
 
 impl Outline {
     /// `examples` holds briefs and their outlines in turn, with `--` lines between.
-    pub(super) async fn ask(model: &dyn Model, task: &str, examples: &str, brief: &str) -> Result<Self, Error> {
-        let brief = brief[..brief.floor_char_boundary(MOST_BRIEF_BYTES)].split_whitespace().collect::<Vec<_>>().join(" ");
+    pub(super) async fn ask(
+        model: &dyn Model,
+        task: &str,
+        examples: &str,
+        brief: &str,
+    ) -> Result<Self, Error> {
+        let brief = brief[..brief.floor_char_boundary(MOST_BRIEF_BYTES)]
+            .split_whitespace()
+            .collect::<Vec<_>>()
+            .join(" ");
         let turns: Vec<_> = examples.split("\n--").map(str::trim).chain([brief.as_str()]).collect();
         let outline = Outline::read(&ask(model, request(task, &turns, MOST_TOKENS)).await?);
         if outline.items.is_empty() {
-            let fix = "say in one sentence what the job is and what it needs, or name a hosted model with --llm";
+            let fix =
+                "say in one sentence what the job is and what it needs, or name a hosted model with --llm";
             return Err(Error::Setup(format!("{} could not outline this: {fix}", model.name())));
         }
         Ok(outline)
     }
 
     fn read(answer: &str) -> Self {
-        let heading = answer.lines().next().filter(|line| !line.starts_with('-')).and_then(|line| line.split_once(':'));
+        let heading =
+            answer.lines().next().filter(|line| !line.starts_with('-')).and_then(|line| line.split_once(':'));
         let subject = heading.map(|(_, subject)| words(subject)).filter(|subject| is_a_label(subject));
         let mut items = Vec::<Item>::new();
         for item in answer.lines().filter_map(Item::read) {
@@ -56,7 +66,8 @@ impl Item {
         let (head, text) = line.trim().strip_prefix('-')?.split_once(':')?;
         let (label, choices) = head.split_once('(').unwrap_or((head, ""));
         let choices = choices.replace(" or ", ",");
-        let choices = choices.split(',').map(|choice| words(choice).join(" ")).filter(|choice| !choice.is_empty());
+        let choices =
+            choices.split(',').map(|choice| words(choice).join(" ")).filter(|choice| !choice.is_empty());
         let label = words(&label.replace("'s", ""));
         let item = Item { label, choices: choices.collect(), text: text.trim().to_owned() };
         // A line with no full stop was cut off at the token limit.

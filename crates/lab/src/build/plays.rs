@@ -62,8 +62,10 @@ pub async fn generate_plays(mind: &Mind, brief: &str) -> Result<Files, Error> {
 }
 
 fn files(plan: &Plan) -> Result<Files, String> {
-    let inputs: Value = plan.inputs.iter().map(|(key, question)| (key, json!({"question": question}))).collect();
-    let mut files = Files::from([("playbook.yaml".to_owned(), emit(&json!({"title": plan.title, "inputs": inputs})))]);
+    let inputs: Value =
+        plan.inputs.iter().map(|(key, question)| (key, json!({"question": question}))).collect();
+    let mut files =
+        Files::from([("playbook.yaml".to_owned(), emit(&json!({"title": plan.title, "inputs": inputs})))]);
     for (step, stage) in plan.steps.iter().zip(1..) {
         // The name goes into a path, so only its words are kept.
         let name = words(&step.name).join("-");
@@ -71,7 +73,8 @@ fn files(plan: &Plan) -> Result<Files, String> {
         if step.approval {
             front["gate"] = json!("human");
         }
-        let front: String = front.as_object().into_iter().flatten().map(|(key, value)| emit(&json!({key: value}))).collect();
+        let front: String =
+            front.as_object().into_iter().flatten().map(|(key, value)| emit(&json!({key: value}))).collect();
         let text = format!("---\n{front}---\n\n## Instructions\n\n{}\n", step.instructions.trim());
         files.insert(format!("plays/play-{stage:02}-{name}.md"), text);
     }

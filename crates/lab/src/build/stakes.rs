@@ -30,10 +30,13 @@ pub(super) fn shortcomings(playbook: &Playbook) -> Vec<String> {
         found.push("There is no goodbye interrupt that leads to a terminal step.".to_owned());
     }
     let is_gated = |key: &String| {
-        let requires = |step: &playcall_format::Step| step.rules.iter().any(|rule| rule.requires.contains(key));
+        let requires =
+            |step: &playcall_format::Step| step.rules.iter().any(|rule| rule.requires.contains(key));
         playbook.steps.values().any(|step| step.hard && requires(step))
     };
     let exposed = playbook.slots.values().filter(|slot| needs_a_gate(&slot.label()) && !is_gated(&slot.key));
-    found.extend(exposed.map(|slot| format!("`{}` is money or identity, but no step with `gate: hard` requires it.", slot.key)));
+    found.extend(exposed.map(|slot| {
+        format!("`{}` is money or identity, but no step with `gate: hard` requires it.", slot.key)
+    }));
     found
 }

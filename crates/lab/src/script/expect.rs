@@ -9,7 +9,12 @@ use crate::score::{SlotCheck, same};
 use crate::stage::Exchange;
 
 /// State is judged after the last exchange, and speech and calls over all of them.
-pub(super) fn unmet(expect: &Expect, exchanges: &[Exchange], playbook: &Playbook, now: Timestamp) -> Vec<String> {
+pub(super) fn unmet(
+    expect: &Expect,
+    exchanges: &[Exchange],
+    playbook: &Playbook,
+    now: Timestamp,
+) -> Vec<String> {
     let Some(last) = exchanges.last() else { return Vec::new() };
     let (state, mut unmet) = (&last.metadata, Vec::new());
     let mut need = |holds: bool, failure: String| unmet.extend((!holds).then_some(failure));

@@ -32,10 +32,17 @@ pub struct Tested {
 }
 
 /// Runs one test. `now` is the time at its start, unless it has its own.
-pub async fn run(source: &str, test: &Test, answers: Answers<'_>, now: Timestamp, tools: Tools) -> Result<Tested, Error> {
+pub async fn run(
+    source: &str,
+    test: &Test,
+    answers: Answers<'_>,
+    now: Timestamp,
+    tools: Tools,
+) -> Result<Tested, Error> {
     let playbook = crate::load(source)?;
     let prompter = Prompter::new(answers, &test.name);
-    let (tools, mode) = (tools.given(&playbook, &test.tools)?, if test.flow { Mode::Flow } else { Mode::Playbook });
+    let (tools, mode) =
+        (tools.given(&playbook, &test.tools)?, if test.flow { Mode::Flow } else { Mode::Playbook });
     let stage = Stage::open(playbook, &prompter.models(), mode, tools).await?;
     let tested = play(&stage, &prompter, test, test.now.unwrap_or(now)).await;
     stage.close().await;
@@ -77,7 +84,11 @@ pub fn junit(suite: &str, tests: &[Tested]) -> String {
     for test in tests {
         xml += &format!("<testcase classname=\"{suite}\" name=\"{}\">", escaped(&test.name));
         if let Some(first) = test.failures.first() {
-            xml += &format!("<failure message=\"{}\">{}</failure>", escaped(first), escaped(&test.failures.join("\n")));
+            xml += &format!(
+                "<failure message=\"{}\">{}</failure>",
+                escaped(first),
+                escaped(&test.failures.join("\n"))
+            );
         }
         xml += &format!("<system-out>{}</system-out></testcase>\n", escaped(&test.transcript.join("\n")));
     }
@@ -86,5 +97,9 @@ pub fn junit(suite: &str, tests: &[Tested]) -> String {
 
 fn escaped(text: &str) -> String {
     let is_forbidden = |it: char| it.is_control() && it != '\n' || matches!(it, '\u{fffe}' | '\u{ffff}');
-    text.replace(is_forbidden, " ").replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
+    text.replace(is_forbidden, " ")
+        .replace('&', "&amp;")
+        .replace('<', "&lt;")
+        .replace('>', "&gt;")
+        .replace('"', "&quot;")
 }

@@ -32,7 +32,8 @@ pub struct Answer {
 impl Recording {
     /// An empty one for this playbook.
     pub fn new(source: &str, now: Timestamp) -> Result<Self, Error> {
-        let values = playcall_format::document::parse(&crate::load(source)?.public_source).unwrap_or_default();
+        let values =
+            playcall_format::document::parse(&crate::load(source)?.public_source).unwrap_or_default();
         let digest = ring::digest::digest(&ring::digest::SHA256, values.to_string().as_bytes());
         let playbook = digest.as_ref().iter().map(|byte| format!("{byte:02x}")).collect();
         Ok(Recording { playbook, now, tests: IndexMap::new() })

@@ -5,6 +5,7 @@ mod check;
 mod corpus;
 mod flows;
 mod harness;
+mod lab;
 mod payments;
 mod plays;
 #[cfg(feature = "server")]

@@ -41,9 +41,10 @@ enum Command {
     Generate(lab::generate::Args),
     /// Run a playbook's scripted conversations
     Test(lab::test::Args),
-    /// Measure a model
-    #[command(subcommand)]
-    Eval(Eval),
+    /// Measure a playbook on simulated callers
+    Eval(Box<lab::eval::Args>),
+    /// Improve a playbook's prose, and keep what is shown to help
+    Optimize(lab::optimize::Args),
     /// Run the Director again over a stored conversation
     Replay(lab::replay::Args),
     /// Run a play folder to its result
@@ -63,12 +64,6 @@ enum Command {
     Flow(Spelling),
     /// List, show, export or delete stored conversations
     Sessions(sessions::Args),
-}
-
-#[derive(Subcommand)]
-enum Eval {
-    /// Score the Director on the Schema-Guided Dialogue data set
-    Sgd(lab::sgd::Args),
 }
 
 #[derive(Subcommand)]
@@ -93,7 +88,8 @@ fn main() -> ExitCode {
         Command::Generate(args) => block_on(lab::generate::run(args, "playbook.yaml")),
         Command::Flow(Spelling::Generate(args)) => block_on(lab::generate::run(args, "flow.json")),
         Command::Test(args) => block_on(lab::test::run(args)),
-        Command::Eval(Eval::Sgd(args)) => block_on(lab::sgd::run(args)),
+        Command::Eval(args) => block_on(lab::eval::run(*args)),
+        Command::Optimize(args) => block_on(lab::optimize::run(args)),
         Command::Replay(args) => block_on(lab::replay::run(args)),
         Command::Run(args) => block_on(plays::run(args)),
         Command::Runs(args) => block_on(plays::runs::run(args)),

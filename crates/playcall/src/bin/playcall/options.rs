@@ -11,10 +11,10 @@ use crate::failure::Failure;
 #[derive(clap::Args)]
 pub(crate) struct ModelOptions {
     /// The model for every role: provider/model[@base-url], or local [default: $PLAYCALL_LLM, the file's llm, local]
-    #[arg(long, value_name = "URI", alias = "model")]
+    #[arg(long, value_name = "URI", aliases = ["model", "agent-model", "talker-model"])]
     llm: Option<String>,
     /// Another model for the Director
-    #[arg(long, value_name = "URI")]
+    #[arg(long, value_name = "URI", alias = "director-model")]
     director_llm: Option<String>,
     /// A hosted model to try when the one before it fails; may be repeated
     #[arg(long, value_name = "URI")]

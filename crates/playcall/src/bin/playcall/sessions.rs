@@ -53,7 +53,7 @@ pub(crate) async fn run(args: Args) -> Result<(), Failure> {
         }
         Command::Show { id } => show(&store, &id, args.json).await,
         Command::Export { id, as_test: false } => export(&store, &id).await,
-Command::Export { id, as_test: true } => export_test(&store, &id).await,
+        Command::Export { id, as_test: true } => export_test(&store, &id).await,
         Command::Delete { id } => delete(&store, &id, args.json).await,
     };
     store.close().await;

@@ -38,13 +38,18 @@ pub(crate) struct Args {
 }
 
 pub(crate) async fn run(args: Args, default_output: &str) -> Result<(), Failure> {
-    let brief = args.from.as_deref().map(document::read_text).transpose()?.or(args.description).unwrap_or_default();
-    let (brief, output) = (brief.trim_start_matches('\u{feff}').trim(), args.output.unwrap_or(default_output.into()));
+    let brief =
+        args.from.as_deref().map(document::read_text).transpose()?.or(args.description).unwrap_or_default();
+    let (brief, output) =
+        (brief.trim_start_matches('\u{feff}').trim(), args.output.unwrap_or(default_output.into()));
     if brief.is_empty() {
         return Err(Failure::invalid("the description is empty: say what the playbook is for"));
     }
     if !args.force && output.symlink_metadata().is_ok() {
-        return Err(Failure::invalid(format!("{} is there already; --force overwrites it", output.display())));
+        return Err(Failure::invalid(format!(
+            "{} is there already; --force overwrites it",
+            output.display()
+        )));
     }
     let mind = args.models.connect(&Playbook::default()).await?.talker;
     eprintln!("Writing {} on {}…", output.display(), mind.model().name());
@@ -59,7 +64,8 @@ pub(crate) async fn run(args: Args, default_output: &str) -> Result<(), Failure>
         files.iter().try_for_each(|(path, text)| save(&output.join(path), text))?;
     } else {
         let draft = build::generate(&mind, brief).await?;
-        let as_json = document::parse(&draft.text).filter(|_| output.extension().is_some_and(|end| end == "json"));
+        let as_json =
+            document::parse(&draft.text).filter(|_| output.extension().is_some_and(|end| end == "json"));
         let text = as_json.map_or(draft.text, |values| format!("{values:#}\n"));
         Playbook::parse(&text)?;
         save(&output, &text)?;
@@ -67,5 +73,9 @@ pub(crate) async fn run(args: Args, default_output: &str) -> Result<(), Failure>
     }
     warnings.iter().for_each(|warning| eprintln!("{}", inert(warning)));
     let output = output.display().to_string();
-    Ok(if args.json { print_json(&json!({"output": output, "warnings": warnings})) } else { writeln!(stdout(), "{output}") }?)
+    Ok(if args.json {
+        print_json(&json!({"output": output, "warnings": warnings}))
+    } else {
+        writeln!(stdout(), "{output}")
+    }?)
 }

@@ -1,8 +1,11 @@
 //! The commands that write and try out playbooks.
 
+mod callers;
+pub(crate) mod eval;
 pub(crate) mod generate;
+pub(crate) mod optimize;
 pub(crate) mod replay;
-pub(crate) mod sgd;
+mod sgd;
 pub(crate) mod test;
 
 use std::io::Write;
@@ -18,7 +21,8 @@ use crate::failure::Failure;
 /// A job that shows its progress, and that Ctrl-C stops.
 fn job() -> Job {
     let style = ProgressStyle::with_template("{msg} [{bar:30}] {pos}/{len}").expect("the template is valid");
-    let bar = ProgressBar::new(0).with_style(style.progress_chars("=> ")).with_finish(ProgressFinish::AndClear);
+    let bar =
+        ProgressBar::new(0).with_style(style.progress_chars("=> ")).with_finish(ProgressFinish::AndClear);
     let job = Job::new(move |Progress { doing, done, total }| {
         if bar.is_hidden() {
             eprintln!("{doing}: {done}/{total}");
@@ -57,5 +61,6 @@ fn save(path: &Path, text: &str) -> Result<(), Failure> {
 
 /// "0.80 (0.49-0.94, n=10)"
 fn figure(estimate: Option<Estimate>) -> String {
-    estimate.map_or("-".to_owned(), |it| format!("{:.2} ({:.2}-{:.2}, n={})", it.value, it.low, it.high, it.n))
+    estimate
+        .map_or("-".to_owned(), |it| format!("{:.2} ({:.2}-{:.2}, n={})", it.value, it.low, it.high, it.n))
 }

@@ -42,7 +42,11 @@ pub(crate) async fn run(args: Args) -> Result<(), Failure> {
         print_json(&replayed)?;
     } else {
         for Difference { turn, caller, what, was, now } in &replayed.differences {
-            writeln!(stdout(), "{}", inert(&format!("turn {turn}: {caller}\n  {what} was {was}, and is now {now}")))?;
+            writeln!(
+                stdout(),
+                "{}",
+                inert(&format!("turn {turn}: {caller}\n  {what} was {was}, and is now {now}"))
+            )?;
         }
         let stopped = replayed.stopped.map(|why| format!(" (stopped: {why})")).unwrap_or_default();
         let differences = count(replayed.differences.len(), "difference");

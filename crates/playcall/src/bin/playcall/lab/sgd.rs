@@ -37,7 +37,8 @@ pub(crate) async fn run(args: Args) -> Result<(), Failure> {
     let (dialogues, services) = (read("dialogues.jsonl")?, read("services.json")?);
     let models = args.models.connect(&Playbook::default()).await?;
     let at_once = if models.director.is_guided() { 1 } else { 8 };
-    let (sample, job) = (Sample { most: args.sample, seed: args.seed, refusals: args.refusals, at_once }, job());
+    let (sample, job) =
+        (Sample { most: args.sample, seed: args.seed, refusals: args.refusals, at_once }, job());
     let report = sgd::run(&dialogues, &services, &models, &sample, &job).await?;
     let figures = [
         ("slot precision", report.slot_precision),
@@ -46,6 +47,10 @@ pub(crate) async fn run(args: Args) -> Result<(), Failure> {
         ("true confirmations", report.true_confirmations),
     ];
     let rows = figures.map(|(name, estimate)| [name.to_owned(), figure(estimate)]).into();
-    if args.json { print_json(&report) } else { print_table([&format!("{} TURNS", report.turns), "95% INTERVAL"], rows) }?;
+    if args.json {
+        print_json(&report)
+    } else {
+        print_table([&format!("{} TURNS", report.turns), "95% INTERVAL"], rows)
+    }?;
     if job.is_stopped() { Err(Failure::FAILED) } else { Ok(()) }
 }

@@ -53,8 +53,10 @@ pub(crate) async fn run(args: Args) -> Result<(), Failure> {
     let (recorded, models);
     let (answers, now) = if tape.exists() && !args.record && !args.live {
         let read = serde_json::from_str::<Recording>(&read_text(&tape)?).ok();
-        let stale = format!("{} was not recorded on this playbook as it is now: run with --record", tape.display());
-        recorded = read.filter(|recorded| recorded.playbook == fresh.playbook).ok_or(Failure::failed(stale))?;
+        let stale =
+            format!("{} was not recorded on this playbook as it is now: run with --record", tape.display());
+        recorded =
+            read.filter(|recorded| recorded.playbook == fresh.playbook).ok_or(Failure::failed(stale))?;
         eprintln!("Testing on {}", tape.display());
         (Answers::Recorded(&recorded), recorded.now)
     } else {
@@ -62,13 +64,21 @@ pub(crate) async fn run(args: Args) -> Result<(), Failure> {
         eprintln!("Testing on {}", models.describe());
         (Answers::Live(&models), fresh.now)
     };
-    let (job, tools, mut results) = (job(), if args.allow_writes { Tools::Live } else { Tools::ReadOnly }, Vec::new());
+    let (job, tools, mut results) =
+        (job(), if args.allow_writes { Tools::Live } else { Tools::ReadOnly }, Vec::new());
     for test in &tests.tests {
-        let Some(tested) = job.unless_stopped(script::run(&text, test, answers, now, tools)).await.transpose()? else {
+        let Some(tested) =
+            job.unless_stopped(script::run(&text, test, answers, now, tools)).await.transpose()?
+        else {
             break;
         };
         if !args.json {
-            writeln!(stdout(), "{} {}", if tested.passed { "ok    " } else { "FAILED" }, inert(&tested.name))?;
+            writeln!(
+                stdout(),
+                "{} {}",
+                if tested.passed { "ok    " } else { "FAILED" },
+                inert(&tested.name)
+            )?;
             for line in tested.failures.iter().chain(&tested.transcript).filter(|_| !tested.passed) {
                 writeln!(stdout(), "       {}", inert(line))?;
             }
