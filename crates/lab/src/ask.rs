@@ -69,10 +69,10 @@ pub(crate) fn read<T: serde::de::DeserializeOwned>(text: &str) -> Result<T, Stri
 /// The map or list in an answer, without the fence and the prose around it.
 fn document_in(answer: &str) -> String {
     let is_document = |text: &String| match document::parse(text) {
-        // A sentence that ends in a colon reads as a key.
-        Some(Value::Object(fields)) => fields.iter().all(|(key, value)| {
-            !key.contains(' ') && (!value.is_null() || !key.starts_with(char::is_uppercase))
-        }),
+        // Prose with a colon in it reads as a key.
+        Some(Value::Object(fields)) => {
+            fields.keys().all(|key| !key.contains(' ') && !key.starts_with(char::is_uppercase))
+        }
         parsed => parsed.is_some_and(|value| value.is_array()),
     };
     let lines: Vec<_> = answer.lines().collect();
@@ -106,6 +106,7 @@ mod tests {
                 assert_eq!(document_in(&answer), document, "{answer}");
             }
         }
+        assert_eq!(document_in("Try: {\"a\": 1}"), "{\"a\": 1}\n");
         assert_eq!(document_in("I suggest {\"a\": 1}, then."), "{\"a\": 1}\n");
     }
 }
