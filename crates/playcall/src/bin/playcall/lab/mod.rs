@@ -27,9 +27,11 @@ fn job() -> Job {
         if bar.is_hidden() {
             eprintln!("{doing}: {done}/{total}");
         }
-        bar.reset();
-        bar.set_message(doing);
-        bar.set_length(total as u64);
+        if done == 0 {
+            bar.reset();
+            bar.set_length(total as u64);
+            bar.set_message(doing);
+        }
         bar.set_position(done as u64);
         if done == total {
             bar.finish_and_clear();
