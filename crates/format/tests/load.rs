@@ -1,6 +1,6 @@
 use std::path::Path;
 
-use playcall_format::{Playbook, check, check_file};
+use playcall_format::{Playbook, check, check_file, trials};
 
 fn rendered(name: &str, text: &str) -> String {
     check(name, text).diagnostics.iter().map(|found| found.render(false) + "\n\n").collect()
@@ -21,7 +21,7 @@ fn the_examples_have_no_problems() {
     let examples = std::fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("../../examples")).unwrap();
     for path in examples
         .map(|entry| entry.unwrap().path())
-        .filter(|path| path.extension().is_some_and(|end| end == "yaml"))
+        .filter(|path| path.extension().is_some_and(|end| end == "yaml") && !trials::is_companion(path))
     {
         assert_eq!(check_file(&path).unwrap().diagnostics, [], "{}", path.display());
     }
@@ -100,7 +100,7 @@ fn every_playbook_in_the_repository_survives_being_written_out() {
         for path in std::fs::read_dir(root.join(folder))
             .unwrap()
             .map(|entry| entry.unwrap().path())
-            .filter(|path| path.is_file())
+            .filter(|path| path.is_file() && !trials::is_companion(path))
         {
             assert_round_trip(std::fs::read_to_string(&path).unwrap().split("\n## ").next().unwrap());
         }

@@ -120,8 +120,10 @@ fn servable(path: &Path) -> Vec<PathBuf> {
     if !path.is_dir() || is_plays(path) {
         return vec![path.to_owned()];
     }
-    let is_playbook =
-        |path: &Path| path.extension().is_some_and(|end| end == "yaml" || end == "yml" || end == "json");
+    let is_playbook = |path: &Path| {
+        path.extension().is_some_and(|end| end == "yaml" || end == "yml" || end == "json")
+            && !playcall_format::trials::is_companion(path)
+    };
     children(path).into_iter().filter(|child| is_plays(child) || is_playbook(child)).collect()
 }
 

@@ -30,8 +30,17 @@ pub struct Mock {
 
 /// Whether a file is named as one of tests, such as `salon.tests.yaml`.
 pub fn is_test_file(path: &Path) -> bool {
-    let kind = path.file_stem().and_then(|stem| Path::new(stem).extension());
-    kind.is_some_and(|kind| kind.eq_ignore_ascii_case("tests") || kind.eq_ignore_ascii_case("test"))
+    is_named_as(path, &["tests", "test"])
+}
+
+/// Whether a file is named as one that lies beside a playbook, and is not one itself.
+pub fn is_companion(path: &Path) -> bool {
+    is_test_file(path) || is_named_as(path, &["personas", "recording"])
+}
+
+fn is_named_as(path: &Path, kinds: &[&str]) -> bool {
+    let named = path.file_stem().and_then(|stem| Path::new(stem).extension());
+    named.is_some_and(|named| kinds.iter().any(|kind| named.eq_ignore_ascii_case(kind)))
 }
 
 /// A file's contents and its warnings, or else all of its problems.

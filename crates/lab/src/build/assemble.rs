@@ -13,6 +13,7 @@ use crate::score::{new_figures, words};
 const TASK: &str =
     "List the details that a phone agent must get from the caller for this job, each with its question.";
 const MOST_FACTS: usize = 40;
+const MOST_CHOICE_WORDS: usize = 3;
 
 pub(super) async fn playbook(model: &dyn Model, brief: &str) -> Result<String, Error> {
     let mut outline = Outline::ask(model, TASK, include_str!("call-examples.txt"), brief).await?;
@@ -21,7 +22,27 @@ pub(super) async fn playbook(model: &dyn Model, brief: &str) -> Result<String, E
         !mentions(&item.label.join(" "), "confirm, confirmation")
             || item.label.len() > 1 && kind(item) != "bool"
     });
+    for listed in sentences(brief).filter_map(listed_choices) {
+        outline.items.retain(|item| item.label.last() != listed.label.last());
+        outline.items.insert(0, listed);
+    }
     Ok(document::emit(&assemble(&outline, brief)))
+}
+
+/// "Sizes are small, medium and large" is a slot, whether or not the model lists it.
+fn listed_choices(sentence: &str) -> Option<Item> {
+    let (subject, list) = sentence.split_once(" are ").or_else(|| sentence.split_once(": "))?;
+    let label = words(subject).pop()?.strip_suffix('s')?.to_owned();
+    let list = list.replace(" and ", ",").replace(" or ", ",");
+    let choices: Vec<_> = list.split(',').map(words).filter(|choice| !choice.is_empty()).collect();
+    let is_a_name = |choice: &Vec<String>| {
+        choice.len() <= MOST_CHOICE_WORDS && choice[0].starts_with(char::is_alphabetic)
+    };
+    let (last, others) =
+        choices.split_last().filter(|_| choices.len() > 2 && choices.iter().all(is_a_name))?;
+    let others: Vec<_> = others.iter().map(|choice| choice.join(" ")).collect();
+    let text = format!("Which {label}: {} or {}?", others.join(", "), last.join(" "));
+    Some(Item { label: vec![label], choices: choices.iter().map(|choice| choice.join(" ")).collect(), text })
 }
 
 fn assemble(outline: &Outline, brief: &str) -> Value {
@@ -59,7 +80,7 @@ fn assemble(outline: &Outline, brief: &str) -> Value {
     let mut playbook = json!({
         "goal": told.next(),
         "persona": {"identity": format!("You answer the phone and help each caller with their {request}."), "voice_style": "Warm and brief. One question at a time."},
-        "opening": format!("Hello! I can help with your {request}."),
+        "opening": "Hello, and thanks for calling.",
         "closing": goodbye,
     });
     // Only the author's own sentences become facts.
@@ -105,13 +126,14 @@ fn kind(item: &Item) -> &'static str {
     let opens_with = |any| words(question).first().is_some_and(|first| mentions(first, any));
     let counts =
         mentions(question, "how many") || mentions(&label, "number of, quantity, age, rating, score, year");
+    let is_a_phone = mentions(question, "phone number")
+        || mentions(&label, "phone, mobile, telephone, contact number")
+            && !mentions(&label, "model, type, plan");
     match () {
         _ if mentions(&label, "email") => "email",
-        _ if mentions(&label, "phone, mobile, telephone, contact number")
-            && !mentions(&label, "model, type, plan") =>
-        {
-            "phone"
-        }
+        _ if is_a_phone => "phone",
+        // A card's expiry has no day.
+        _ if mentions(&label, "expiry, expiration") => "str",
         _ if counts => "int",
         _ if mentions(&label, "date, day, dob, birthday") => "date",
         _ if mentions(&label, "time") => "time",
@@ -119,10 +141,26 @@ fn kind(item: &Item) -> &'static str {
             "float"
         }
         _ if opens_with("do, does, did, is, are, was, were, have, has, would, will")
-            && !mentions(question, "or") =>
+            && !mentions(question, "or, any") =>
         {
             "bool"
         }
         _ => "str",
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_list_in_the_description_is_a_slot() {
+        let item = listed_choices("Our room types are single, twin and family suite.").unwrap();
+        assert_eq!(
+            (key(&item), item.text.as_str()),
+            ("type".to_owned(), "Which type: single, twin or family suite?")
+        );
+        assert!(listed_choices("Prices are $5, $8 and $12.").is_none());
+        assert!(listed_choices("Callers are often upset, so stay calm.").is_none());
     }
 }

@@ -2,7 +2,7 @@
 
 use playcall_mock::{Response, Server};
 
-use crate::harness::{Place, verdict, words};
+use crate::harness::{Place, example, verdict, words};
 
 const PLAYBOOK: &str = "# Mine\nplaybook:\n  - id: ask\n    say: Chat about the weather.  # why\n    collect: [name]\n    done_when: Known.\n  - { id: done, say_verbatim: Thanks., outcome: named }\n";
 const PERSONAS: &str = "- { name: a, goal: Give a name, max_turns: 2, ground_truth_slots: { name: Ann } }\n- { name: b, goal: Give a name, max_turns: 2 }\n";
@@ -62,6 +62,43 @@ fn a_stored_call_is_replayed_exported_recorded_and_run_with_no_model() {
     place.write("p.tests.yaml", exported.replace("named", "<a&b>"));
     assert_eq!(place.run(&["test", "p.yaml", "--junit", "out.xml"], "").code, 1);
     assert!(std::fs::read_to_string(place.path("out.xml")).unwrap().contains("&lt;a&amp;b&gt;"));
+}
+
+#[test]
+fn a_test_makes_no_write_unless_allowed_and_a_mock_stands_in_for_it() {
+    let server = Server::start(|request| match request.path.as_str() {
+        "/sign" => Response::json(200, serde_json::json!({"ref": "real"})),
+        _ if request.wants_schema() => verdict("done", false, &[("name", "Ann")]),
+        _ => Response::text("I see."),
+    });
+    let place = Place::with_model(&server);
+    let tool = format!(
+        "{{id: sign, method: POST, url: '{}/sign', body: {{who: '{{{{ name }}}}'}}, store_response_as: r}}",
+        server.url()
+    );
+    let steps = "{id: ask, collect: [name], run: [sign]}, {id: done, say_verbatim: 'Ref {{ results.r.data.ref }}.', outcome: signed}";
+    place.write("p.yaml", format!("playbook: [{steps}]\ntools: [{tool}]"));
+    for (mocks, flags, says, writes) in [
+        ("{}", &[][..], "Ref .", 0),
+        ("{sign: {data: {ref: A7}}}", &["--allow-writes"], "Ref A7.", 0),
+        ("{}", &["--allow-writes"], "Ref real.", 1),
+    ] {
+        let expect = format!("{{says: ['{says}'], calls: [{{tool: sign, with: {{who: Ann}}}}]}}");
+        place.write(
+            "p.tests.yaml",
+            format!("tools: {mocks}\ntests: [{{name: t, turns: [caller: Ann], expect: {expect}}}]"),
+        );
+        let finished = place.run(&[&["test", "p.yaml"], flags].concat(), "");
+        assert_eq!(finished.code, 0, "{}{}", finished.out, finished.err);
+        assert_eq!(server.requests().iter().filter(|request| request.path == "/sign").count(), writes);
+    }
+}
+
+#[test]
+fn the_examples_test_passes_on_its_recording() {
+    let mut place = Place::new();
+    place.env = vec![("PLAYCALL_LLM", "no such model".to_owned())];
+    assert_eq!(place.json(&["test", &example("haircut.yaml")])["passed"], 2);
 }
 
 #[test]

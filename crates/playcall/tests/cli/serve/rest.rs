@@ -35,6 +35,7 @@ async fn superdialogs_bodies_work_under_a_conversations_path() {
 #[tokio::test]
 async fn an_edit_serves_new_conversations_and_a_broken_one_changes_nothing() {
     let world = World::new();
+    world.place.write("served/booking.tests.yaml", "tests: []");
     let node = world.serve(&[]);
     node.say("booking:old", DETAILS).await;
     world.place.write("served/booking.yaml", BOOKING.replace("Hello.", "Welcome.").replace("Booked", "Done"));
