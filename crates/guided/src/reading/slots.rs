@@ -52,9 +52,12 @@ pub(crate) fn asked_slot(scene: &Scene) -> Option<&Arc<Slot>> {
         return scene.wanted(step).find(is_time).or_else(|| scene.program.slots.values().find(is_time));
     }
     let named = |slot: &&Arc<Slot>| asks_for(line, slot);
+    // A read-back asks for a yes, whatever else is still empty.
+    if !scene.offer().is_empty() {
+        return scene.wanted(step).find(named);
+    }
     let first = || pending(scene, step).first().copied().filter(|_| scene.state.has_spoken_here());
-    let filled = scene.state.slots.keys().filter_map(|key| scene.program.slots.get(key));
-    let asked_again = || filled.filter(named).find(|slot| !scene.offer().read_back.contains(&slot.key));
+    let asked_again = || scene.state.slots.keys().filter_map(|key| scene.program.slots.get(key)).find(named);
     scene.wanted(step).find(named).or_else(first).or_else(asked_again)
 }
 

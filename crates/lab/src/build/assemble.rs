@@ -132,8 +132,8 @@ fn kind(item: &Item) -> &'static str {
     match () {
         _ if mentions(&label, "email") => "email",
         _ if is_a_phone => "phone",
-        // A card's expiry has no day.
-        _ if mentions(&label, "expiry, expiration") => "str",
+        // A card's expiry has no day, and a duration is no time of day.
+        _ if mentions(&label, "expiry, expiration") || mentions(question, "how long") => "str",
         _ if counts => "int",
         _ if mentions(&label, "date, day, dob, birthday") => "date",
         _ if mentions(&label, "time") => "time",
