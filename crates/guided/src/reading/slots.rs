@@ -53,7 +53,7 @@ pub(crate) fn asked_slot(scene: &Scene) -> Option<&Arc<Slot>> {
     }
     let named = |slot: &&Arc<Slot>| asks_for(line, slot);
     // A read-back asks for a yes, whatever else is still empty.
-    if !scene.offer().is_empty() {
+    if scene.offer().go_ahead || !scene.offer().read_back.is_empty() {
         return scene.wanted(step).find(named);
     }
     let first = || pending(scene, step).first().copied().filter(|_| scene.state.has_spoken_here());
