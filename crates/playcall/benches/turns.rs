@@ -1,6 +1,7 @@
 //! `cargo bench -p playcall --bench turns`: the release binary, with its store on, against a model on loopback.
 
 use std::io::{BufRead, BufReader, Write};
+use std::net::TcpStream;
 use std::process::{Child, ChildStdout, Command, Stdio};
 use std::time::{Duration, Instant};
 
@@ -13,6 +14,7 @@ const FIRST_TOKEN: Duration = Duration::from_millis(300);
 const PER_TOKEN: Duration = Duration::from_millis(15);
 const REPLY: &str = "Thanks, I have made a note of that. What else can you tell me about it?";
 const SAMPLES: usize = 15;
+const KEY: &str = "a-key-for-this-benchmark-alone";
 
 fn main() {
     first_word();
@@ -26,6 +28,11 @@ fn first_word() {
     let server = model(FIRST_TOKEN, FIRST_TOKEN, PER_TOKEN);
     let floor = median(bare_calls(&server));
     println!("  {:<46} {:8.2} ms", "one bare streaming call (the floor)", millis(floor));
+    let report = |what: &str, samples| {
+        let took = median(samples);
+        let (added, ratio) = (millis(took) - millis(floor), took.div_duration_f64(floor));
+        println!("  {what:<46} {:8.2} ms  {added:+.2} ms, {ratio:.3} of the floor", millis(took));
+    };
     for (what, gate, director) in [
         ("soft gate", "soft", FIRST_TOKEN),
         ("soft gate, Director takes 2 s", "soft", Duration::from_secs(2)),
@@ -33,14 +40,9 @@ fn first_word() {
     ] {
         let server = model(FIRST_TOKEN, director, PER_TOKEN);
         let mut chat = Chat::start(&server, gate);
-        let took = median((0..SAMPLES).map(|turn| chat.turn(turn).0).collect());
-        println!(
-            "  {what:<46} {:8.2} ms  {:+.2} ms, {:.3} of the floor",
-            millis(took),
-            millis(took) - millis(floor),
-            took.div_duration_f64(floor)
-        );
+        report(what, (0..SAMPLES).map(|turn| chat.turn(turn).0).collect());
     }
+    report("soft gate, through `serve`", served_turns(&server));
 }
 
 fn long_conversation() {
@@ -111,6 +113,36 @@ fn bare_calls(server: &Server) -> Vec<Duration> {
     })
 }
 
+/// Each turn is a new connection to `POST /stream`.
+fn served_turns(server: &Server) -> Vec<Duration> {
+    let mut node = Chat::spawn(server, "soft", &["serve", "playbook.yaml", "--listen", "127.0.0.1:0"]);
+    let mut line = String::new();
+    node.out.read_line(&mut line).unwrap();
+    let address = line.trim().rsplit('/').next().unwrap();
+    let turn = |number| {
+        let body = json!({"text": words(number)}).to_string();
+        let request = format!(
+            "POST /v1/conversations/playbook:a/stream HTTP/1.1\r\nHost: {address}\r\nAuthorization: Bearer {KEY}\r\n\
+             Connection: close\r\nContent-Length: {}\r\n\r\n{body}",
+            body.len()
+        );
+        let (started, mut socket) = (Instant::now(), TcpStream::connect(address).unwrap());
+        socket.write_all(request.as_bytes()).unwrap();
+        let mut lines = BufReader::new(socket).lines().map(Result::unwrap);
+        lines.find(|line| line.contains("Thanks")).expect("a reply");
+        let took = started.elapsed();
+        lines.for_each(drop);
+        took
+    };
+    let samples = (0..SAMPLES).map(turn).collect();
+    node.child.kill().unwrap();
+    samples
+}
+
+fn words(turn: usize) -> String {
+    format!("I remember that it also had a label reading {turn}")
+}
+
 struct Chat {
     child: Child,
     out: BufReader<ChildStdout>,
@@ -119,6 +151,10 @@ struct Chat {
 
 impl Chat {
     fn start(server: &Server, gate: &str) -> Self {
+        Self::spawn(server, gate, &["chat", "--json"])
+    }
+
+    fn spawn(server: &Server, gate: &str, args: &[&str]) -> Self {
         let folder = tempfile::tempdir().unwrap();
         let playbook = format!(
             "persona: You take reports of lost property.\nplaybook:\n\
@@ -127,9 +163,8 @@ impl Chat {
         );
         std::fs::write(folder.path().join("playbook.yaml"), playbook).unwrap();
         let mut command = Command::new(env!("CARGO_BIN_EXE_playcall"));
-        command
-            .args(["chat", "--json", "--store", "log.db", "--llm", &server.uri("mock")])
-            .current_dir(folder.path());
+        command.args(args).args(["--store", "log.db", "--llm", &server.uri("mock")]);
+        command.current_dir(folder.path()).env("PLAYCALL_API_KEY", KEY);
         let mut child =
             command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
         Chat { out: BufReader::new(child.stdout.take().unwrap()), child, _folder: folder }
@@ -137,7 +172,7 @@ impl Chat {
 
     /// The time to the first word, and to `done`.
     fn turn(&mut self, number: usize) -> (Duration, Duration) {
-        let message = json!({"type": "user_text", "text": format!("I remember that it also had a label reading {number}")}).to_string() + "\n";
+        let message = json!({"type": "user_text", "text": words(number)}).to_string() + "\n";
         let (started, mut first, mut line) = (Instant::now(), None, String::new());
         self.child.stdin.as_mut().unwrap().write_all(message.as_bytes()).unwrap();
         while !line.contains(r#""done":true"#) {
