@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::outline::{Item, Outline};
-use super::stakes::needs_a_gate;
+use super::stakes::{mentions, needs_a_gate};
 use crate::Error;
 use crate::ask::{ask_until, read};
 use crate::score::words;
@@ -17,6 +17,7 @@ const SYSTEM: &str = r#"You plan a job as two to six steps, each of which a lang
 {"title":"…","inputs":{"topic":"The question that asks the user for it"},"steps":[{"name":"short-slug","title":"A sentence","input":"What it is handed","output":"What it produces","instructions":"Markdown. {{inputs.topic}} stands for an input.","approval":false}]}
 Set "approval" where a person should look first, as before anything about money or identity goes out."#;
 const TASK: &str = "Name what the job starts from, then list its steps, each with its instruction.";
+const APPROVAL: &str = "approve, approves, approved, approval, sign off, signs off";
 
 #[derive(Deserialize)]
 struct Plan {
@@ -43,22 +44,37 @@ pub async fn generate_plays(mind: &Mind, brief: &str) -> Result<Files, Error> {
         return ask_until(mind.model(), SYSTEM, brief, |text| files(&read(text)?)).await;
     }
     let outline = Outline::ask(mind.model(), TASK, include_str!("play-examples.txt"), brief).await?;
+    files(&plan(&outline, brief)).map_err(Error::Setup)
+}
+
+/// An approval is a person's to give, so it becomes a gate on the step before it and is no step of the model's.
+fn plan(outline: &Outline, brief: &str) -> Plan {
     let subject = outline.subject.as_deref().unwrap_or("topic");
     let key = subject.replace(' ', "_");
-    let step = |(index, item): (usize, &Item)| Step {
-        name: item.label.join("-"),
-        title: item.text.clone(),
-        input: if index == 0 { format!("The {subject}") } else { "The output of the step before".to_owned() },
-        output: format!("The result of \"{}\"", item.label.join(" ")),
-        instructions: format!("{}\n\nThe {subject}: {{{{inputs.{key}}}}}", item.text),
-        approval: index + 1 == outline.items.len() && needs_a_gate(brief),
-    };
-    let plan = Plan {
-        title: brief.lines().next().unwrap_or_default().to_owned(),
-        steps: outline.items.iter().enumerate().map(step).collect(),
-        inputs: [(key.clone(), format!("Give the {subject}."))].into(),
-    };
-    files(&plan).map_err(Error::Setup)
+    let mut steps = Vec::<Step>::new();
+    for item in &outline.items {
+        let (label, is_first) = (item.label.join(" "), steps.is_empty());
+        match steps.last_mut().filter(|_| mentions(&label, APPROVAL)) {
+            Some(before) => before.approval = true,
+            None => steps.push(Step {
+                name: label.clone(),
+                title: item.text.clone(),
+                input: if is_first {
+                    format!("The {subject}")
+                } else {
+                    "The output of the step before".to_owned()
+                },
+                output: format!("The result of \"{label}\""),
+                instructions: format!("{}\n\nThe {subject}: {{{{inputs.{key}}}}}", item.text),
+                approval: false,
+            }),
+        }
+    }
+    let lacks_a_gate =
+        (needs_a_gate(brief) || mentions(brief, APPROVAL)) && steps.iter().all(|step| !step.approval);
+    steps.last_mut().into_iter().for_each(|last| last.approval |= lacks_a_gate);
+    let title = brief.lines().next().unwrap_or_default().to_owned();
+    Plan { title, steps, inputs: [(key, format!("Give the {subject}."))].into() }
 }
 
 fn files(plan: &Plan) -> Result<Files, String> {
@@ -80,4 +96,22 @@ fn files(plan: &Plan) -> Result<Files, String> {
     }
     Plays::from_files(&files).map_err(|error| error.to_string())?;
     Ok(files)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_approval_is_a_gate_and_not_a_step() {
+        let gates = |labels: &[&str], brief| {
+            let item =
+                |label: &&str| Item { label: words(label), choices: Vec::new(), text: "Do it.".to_owned() };
+            let outline = Outline { subject: None, items: labels.iter().map(item).collect() };
+            plan(&outline, brief).steps.iter().map(|step| step.approval).collect::<Vec<_>>()
+        };
+        assert_eq!(gates(&["draft", "get approval", "format"], "Write a note."), [true, false]);
+        assert_eq!(gates(&["draft", "format"], "Write a note for me to approve."), [false, true]);
+        assert_eq!(gates(&["draft"], "Write a note."), [false]);
+    }
 }
