@@ -7,7 +7,7 @@ use playcall_runtime::Mind;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::outline::{Item, Outline};
+use super::outline::Outline;
 use super::stakes::{mentions, needs_a_gate};
 use crate::Error;
 use crate::ask::{ask_until, read};
@@ -101,6 +101,7 @@ fn files(plan: &Plan) -> Result<Files, String> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::build::outline::Item;
 
     #[test]
     fn an_approval_is_a_gate_and_not_a_step() {
