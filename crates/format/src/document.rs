@@ -37,6 +37,11 @@ fn child<'a>(node: &'a Node, key: &str) -> Option<&'a Node> {
     if node.is_map() { node.get(key) } else { node.items().get(key.parse::<usize>().ok()?) }
 }
 
+/// A value as a model or a person reads it: text as it is, and the rest as JSON.
+pub fn plain(value: &Value) -> String {
+    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

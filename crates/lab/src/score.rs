@@ -1,6 +1,7 @@
 //! Whether a value is the expected one. Tests, evals and the data set all judge by this.
 
 use jiff::Timestamp;
+use playcall_format::document::plain;
 use playcall_format::{Playbook, SlotType};
 use playcall_spoken::{self as spoken, Calendar, Lean, Reading};
 use serde::Serialize;
@@ -67,10 +68,6 @@ pub(crate) fn same(expected: &Value, got: &Value) -> bool {
 pub(crate) fn words(text: &str) -> Vec<String> {
     let runs = text.split(|character: char| !character.is_alphanumeric());
     runs.filter(|run| !run.is_empty()).map(str::to_lowercase).collect()
-}
-
-pub(crate) fn plain(value: &Value) -> String {
-    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
 }
 
 /// The figures in `said` that are nowhere in `known`.

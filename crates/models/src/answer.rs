@@ -139,7 +139,7 @@ async fn read_error(mut response: Response) -> Fault {
 
 fn capped(response: Response, mut room: usize) -> BoxStream<'static, io::Result<Bytes>> {
     let within_room = move |bytes: reqwest::Result<Bytes>| {
-        let bytes = bytes.map_err(|error| io::Error::other(root_cause(&error)))?;
+        let bytes = bytes.map_err(|error| io::Error::other(root_cause(&error).to_string()))?;
         room = room.checked_sub(bytes.len()).ok_or_else(|| io::Error::other("it is too large"))?;
         Ok(bytes)
     };
@@ -153,6 +153,6 @@ async fn read_to_end(mut body: BoxStream<'static, io::Result<Bytes>>, into: &mut
     Ok(())
 }
 
-fn broken(error: &dyn std::error::Error) -> Fault {
+fn broken(error: &(dyn std::error::Error + 'static)) -> Fault {
     Fault::new(Kind::Transient, format!("the answer was cut short: {}", root_cause(error)))
 }

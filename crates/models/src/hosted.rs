@@ -193,7 +193,7 @@ impl Remote {
         let sent = self.client.post(url.clone()).headers(headers.clone()).body(body).send().await;
         let response = sent.map_err(|error| {
             let kind = if error.is_connect() { Kind::Unreachable } else { Kind::Transient };
-            Fault::new(kind, root_cause(&error.without_url()))
+            Fault::new(kind, root_cause(&error.without_url()).to_string())
         })?;
         self.has_answered.store(true, Relaxed);
         let mut answer = Answer::open(response, *wire).await?;

@@ -34,13 +34,13 @@ pub(crate) fn shared_client(url: &Url) -> Result<Client, String> {
 
 fn build(builder: ClientBuilder) -> Result<Client, String> {
     // A redirect would carry the key and the conversation to an address that nobody named.
-    builder.redirect(redirect::Policy::none()).build().map_err(|error| root_cause(&error))
+    builder.redirect(redirect::Policy::none()).build().map_err(|error| root_cause(&error).to_string())
 }
 
 /// The innermost error says what happened; the outer ones hold the URL, credentials and all.
-pub(crate) fn root_cause(mut error: &dyn Error) -> String {
+pub fn root_cause<'a>(mut error: &'a (dyn Error + 'static)) -> &'a (dyn Error + 'static) {
     while let Some(source) = error.source() {
         error = source;
     }
-    error.to_string()
+    error
 }

@@ -18,7 +18,7 @@ mod wire;
 
 pub use fallback::with_fallbacks;
 pub use hosted::{Options, connect};
-pub use http::http_client_builder;
+pub use http::{http_client_builder, root_cause};
 pub use model::{Chunk, Message, Model, ModelError, Reply, Request, Role, Schema, Usage};
 pub use tools::{Round, ToolSpec, ToolUse, Tools};
 pub use uri::{HostedUri, ModelUri, UriError};

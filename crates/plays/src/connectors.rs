@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use futures_util::future::{join_all, try_join_all};
 use playcall_engine::{Outcome, Scrubber, ToolCall, ToolResult};
+use playcall_format::document::plain;
 use playcall_format::plays::{Connector, Field, Grant, HttpConnector, Plays, fields_schema};
 use playcall_format::{Root, Scope, Target, expand_variables, names_a_credential, suggest};
 use playcall_models::ToolSpec;
@@ -211,7 +212,7 @@ impl Connectors {
                 .args
                 .iter()
                 .filter(|arg| !names.iter().any(|name| name.key.as_ref() == Some(arg)));
-            let pairs = unplaced.filter_map(|arg| Some((arg, crate::output::as_text(arguments.get(arg)?))));
+            let pairs = unplaced.filter_map(|arg| Some((arg, plain(arguments.get(arg)?))));
             let mut url = url::Url::parse(&call.url).map_err(|_| "the URL is not an http(s) address")?;
             pairs.for_each(|(name, value)| _ = url.query_pairs_mut().append_pair(name, &value));
             call.url = url.into();

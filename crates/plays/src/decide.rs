@@ -2,6 +2,7 @@
 
 use jiff::Timestamp;
 use playcall_format::Playbook;
+use playcall_format::document::plain;
 use playcall_format::plays::Play;
 use playcall_runtime::ModelChoice;
 use playcall_tools::Functions;
@@ -9,7 +10,7 @@ use serde_json::Value;
 
 use crate::catalog::admit_edit;
 use crate::event::{Ask, Change, Event};
-use crate::output::{as_text, read_output};
+use crate::output::read_output;
 use crate::view::session_id;
 use crate::{Decision, Error, Routing, Run, prompt};
 
@@ -148,15 +149,11 @@ pub(crate) fn vet(decision: Decision, ask: &Ask, play: &Play) -> Result<Decision
             Err("the comment is empty: say what should change".to_owned())
         }
         (Ask::Output { .. }, Decision::Approve { edited: Some(edited) }) if !is_conversation => approve(
-            read_output(&play.output, &as_text(edited))
+            read_output(&play.output, &plain(edited))
                 .map_err(|error| format!("the edited output cannot be used: {error}"))?,
         ),
         (Ask::Output { .. } | Ask::Call { .. }, Decision::Approve { edited: Some(edited) }) => approve(
-            as_text(edited)
-                .parse()
-                .ok()
-                .filter(Value::is_object)
-                .ok_or("the edit must be one JSON object")?,
+            plain(edited).parse().ok().filter(Value::is_object).ok_or("the edit must be one JSON object")?,
         ),
         _ => Ok(decision),
     }

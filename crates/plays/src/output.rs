@@ -14,11 +14,6 @@ pub(crate) fn read_output(contract: &Contract, answer: &str) -> Result<Value, St
     check_fields(fields, &object.map_err(|error| format!("it is not one valid JSON object ({error})"))?)
 }
 
-/// A value as a model or a person reads it: text as it is, and the rest as JSON.
-pub(crate) fn as_text(value: &Value) -> String {
-    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
-}
-
 #[cfg(test)]
 mod tests {
     use playcall_format::plays::Field;

@@ -4,13 +4,13 @@ use std::sync::Arc;
 
 use futures_util::TryStreamExt;
 use playcall_engine::Outcome;
+use playcall_format::document::plain;
 use playcall_format::plays::{Contract, Field, FieldType, Play, Plays, fields_schema};
 use playcall_models::{Chunk, Message, ModelError, Reply, Request, Role, Round, Schema, Tools, Usage};
 use serde_json::json;
 
 use crate::catalog::Offer;
 use crate::event::{Change, Fault, FaultKind};
-use crate::output::as_text;
 use crate::state::{Call, State, Turn};
 
 const ROLE: &str = "You carry out one step of a playbook. Follow its instructions, and reply with the step's output \
@@ -60,21 +60,21 @@ pub(crate) fn brief(plays: &Plays, state: &State, step: usize) -> String {
     let references = play.references.iter().map(|path| block("reference", path, plays.file(path).trim_end()));
     let mut parts: Vec<_> = references.collect();
     for &earlier in &play.reads {
-        let output = state.steps[earlier].output.as_ref().map(as_text).unwrap_or_default();
+        let output = state.steps[earlier].output.as_ref().map(plain).unwrap_or_default();
         parts.push(block("output", &plays.steps[earlier].name, &output));
     }
     let is_shown = |name: &str| {
         play.input.names().contains(&name) || play.input.mentions(name) && !play.instructions.places(name)
     };
     let shown = inputs.iter().filter(|(name, _)| is_shown(name));
-    parts.extend(shown.map(|(name, value)| block("input", name, &as_text(value))));
+    parts.extend(shown.map(|(name, value)| block("input", name, &plain(value))));
     parts.push(format!("# {}", play.title));
     if let Contract::Prose(prose) = &play.input {
         parts.push(format!("Input: {prose}"));
     }
     parts.push(
         play.instructions
-            .fill(|key| inputs.get(key).map(as_text).unwrap_or_default())
+            .fill(|key| inputs.get(key).map(plain).unwrap_or_default())
             .trim_matches('\n')
             .to_owned(),
     );

@@ -1,6 +1,5 @@
 //! The parts of a result that every kind of tool shares.
 
-use std::error::Error;
 use std::time::Duration;
 
 use playcall_engine::{Outcome, ToolResult};
@@ -45,12 +44,4 @@ pub(crate) fn too_large(max_bytes: usize) -> String {
 
 pub(crate) fn too_slow(timeout: Duration) -> String {
     format!("no reply within {} s", timeout.as_secs_f32())
-}
-
-/// The innermost error says what happened; the outer ones hold the URL, credentials and all.
-pub(crate) fn root_cause<'a>(mut error: &'a (dyn Error + 'static)) -> &'a (dyn Error + 'static) {
-    while let Some(source) = error.source() {
-        error = source;
-    }
-    error
 }

@@ -5,6 +5,7 @@ use std::io::{self, Read, Write};
 use std::path::Path;
 use std::time::Duration;
 
+use playcall_models::root_cause;
 use reqwest::{Client, Response, StatusCode, Url, header};
 use ring::digest::{Context, SHA1_FOR_LEGACY_USE_ONLY, SHA256};
 use serde::Deserialize;
@@ -176,7 +177,7 @@ impl<'a> Hub<'a> {
         }
     }
 
-    fn failed(&self, error: &dyn std::error::Error) -> Error {
+    fn failed(&self, error: &(dyn std::error::Error + 'static)) -> Error {
         self.problem(&format!("{}; check the network and run again to resume", root_cause(error)))
     }
 
@@ -188,10 +189,6 @@ impl<'a> Hub<'a> {
     fn host(&self) -> &str {
         self.endpoint.host_str().unwrap_or_default()
     }
-}
-
-fn root_cause(error: &dyn std::error::Error) -> String {
-    error.source().map_or_else(|| error.to_string(), root_cause)
 }
 
 /// A file being downloaded, with the hash of what it holds so far.

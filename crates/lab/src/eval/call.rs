@@ -7,6 +7,7 @@ use indexmap::IndexMap;
 use jiff::Timestamp;
 use playcall_engine::{Event, Source, Why};
 use playcall_format::Playbook;
+use playcall_format::document::plain;
 use playcall_format::trials::{Persona, Sent};
 use playcall_runtime::Models;
 use serde::{Deserialize, Serialize};
@@ -16,7 +17,7 @@ use super::{Subject, Trial};
 use crate::Error;
 use crate::ask::{ask, ask_until, read, request, whole};
 use crate::meter::Meter;
-use crate::score::{SlotCheck, new_figures, plain};
+use crate::score::{SlotCheck, new_figures};
 use crate::stage::Stage;
 
 const HANG_UP: &str = "[hangs up]";

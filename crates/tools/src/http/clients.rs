@@ -3,12 +3,12 @@
 use std::cell::Cell;
 use std::time::Duration;
 
+use playcall_models::root_cause;
 use reqwest::{Client, ClientBuilder, redirect, retry};
 use tokio::sync::OnceCell;
 use tower::util::MapResponseLayer;
 
 use super::guard::PublicResolver;
-use crate::reply::root_cause;
 
 /// Under the idle limits of common load balancers, some of which drop a connection without a word.
 const POOL_IDLE: Duration = Duration::from_secs(30);

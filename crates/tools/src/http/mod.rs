@@ -7,12 +7,13 @@ mod request;
 use std::time::Duration;
 
 use playcall_engine::{Outcome, ToolCall, ToolResult};
+use playcall_models::root_cause;
 use reqwest::{Response, StatusCode, header};
 use serde_json::Value;
 use tokio::time::{Instant, sleep, timeout_at};
 use url::Url;
 
-use crate::reply::{data_from_text, failed, root_cause, too_large, too_slow, unknown, unreadable};
+use crate::reply::{data_from_text, failed, too_large, too_slow, unknown, unreadable};
 pub(crate) use clients::single_send_builder;
 use clients::{Clients, Kind, watch_connection};
 pub use guard::Reach;

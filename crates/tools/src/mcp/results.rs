@@ -3,6 +3,7 @@
 use std::io;
 
 use playcall_engine::{Outcome, ToolResult};
+use playcall_models::root_cause;
 use rmcp::ServiceError;
 use rmcp::model::{CallToolResult, ContentBlock, ErrorCode, ResourceContents};
 use rmcp::service::ClientInitializeError;
@@ -11,7 +12,7 @@ use rmcp::transport::streamable_http_client::StreamableHttpError;
 use serde_json::Value;
 
 use crate::http::outcome_of_refusal;
-use crate::reply::{data_from_text, root_cause, succeeded, too_large};
+use crate::reply::{data_from_text, succeeded, too_large};
 
 type HttpError = StreamableHttpError<reqwest::Error>;
 

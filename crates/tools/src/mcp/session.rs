@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use playcall_format::McpServer;
+use playcall_models::root_cause;
 use reqwest::header::HeaderMap;
 use reqwest::{Client, redirect};
 use rmcp::RoleClient;
@@ -19,7 +20,6 @@ use super::process::Process;
 use super::results::describe_start;
 use super::settings::Settings;
 use crate::http::{header_map, single_send_builder, web_address};
-use crate::reply::root_cause;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 const CLOSE_TIMEOUT: Duration = Duration::from_secs(2);
