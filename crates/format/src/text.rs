@@ -16,6 +16,12 @@ pub fn mentions(text: &str, phrase: &str) -> bool {
     spaced(text).contains(&spaced(phrase))
 }
 
+/// An English word in lower case without its ending, so that forms of one word are equal.
+pub fn stem(word: &str) -> &str {
+    let cut = |word, ending| str::strip_suffix(word, ending).filter(|rest| rest.len() >= 3).unwrap_or(word);
+    ["'s", "s", "ing", "ed", "e"].into_iter().fold(word, cut)
+}
+
 /// A time with its units, such as `800ms`, `1m 30s` or `30d`. Zero needs none.
 pub fn duration(text: &str) -> Option<Duration> {
     let span: Span = if text == "0" { "0s" } else { text }.to_lowercase().parse().ok()?;

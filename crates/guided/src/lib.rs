@@ -45,10 +45,18 @@ impl Guided {
         async move { _ = warm::warm(&oracle, &program).await }
     }
 
-    /// The index of the label that best ends `case`, after the examples in `shots`.
-    pub async fn label(&self, shots: &str, case: &str, labels: &[&str]) -> Result<usize> {
+    /// The log-probability of each label as the end of `case`, after the examples in `shots`.
+    pub async fn score_labels(&self, shots: &str, case: &str, labels: &[&str]) -> Result<Vec<f32>> {
         let _urgent = self.oracle.urgently();
-        Ok(oracle::best(&self.oracle.score_labels(shots, case, labels).await?))
+        self.oracle.score_labels(shots, case, labels).await
+    }
+
+    /// The rest of the line that `case` ends with, up to its first question.
+    pub async fn write_line(&self, shots: &str, case: &str) -> Result<String> {
+        let _urgent = self.oracle.urgently();
+        let mut line = Vec::new();
+        self.oracle.write(shots, case, |sentence| line.push(sentence.to_owned())).await?;
+        Ok(line.join(" "))
     }
 
     /// Does one piece of the engine's work. Dropping the stream cancels it.

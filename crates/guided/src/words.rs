@@ -86,9 +86,7 @@ pub(crate) fn stem(word: &str) -> String {
     if let Some(number) = numbers.iter().position(|number| *number == word) {
         return number.to_string();
     }
-    let endings = ["'s", "s", "ing", "ed", "e"];
-    let cut = |word, ending| str::strip_suffix(word, ending).filter(|rest| rest.len() >= 3).unwrap_or(word);
-    endings.into_iter().fold(word, cut).to_owned()
+    playcall_format::text::stem(word).to_owned()
 }
 
 /// The stems of the words that say something.

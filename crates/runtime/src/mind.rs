@@ -70,14 +70,25 @@ impl Mind {
         }
     }
 
-    /// The index of the label that best ends `case`, after the examples in `shots`. Only the embedded model can say.
-    pub async fn label(&self, shots: &str, case: &str, labels: &[&str]) -> Result<usize, Error> {
+    /// The log-probability of each label as the end of `case`, after the examples in `shots`.
+    /// Only the embedded model can say.
+    pub async fn score_labels(&self, shots: &str, case: &str, labels: &[&str]) -> Result<Vec<f32>, Error> {
         #[cfg(feature = "local")]
         if let Mind::Guided(_, guided) = self {
-            return guided.label(shots, case, labels).await.map_err(Error::from);
+            return guided.score_labels(shots, case, labels).await.map_err(Error::from);
         }
         _ = (shots, case, labels);
         Err(Error::Setup(format!("{} cannot score labels", self.model().name())))
+    }
+
+    /// The rest of the line that `case` ends with. Only the embedded model continues plain text.
+    pub async fn write_line(&self, shots: &str, case: &str) -> Result<String, Error> {
+        #[cfg(feature = "local")]
+        if let Mind::Guided(_, guided) = self {
+            return guided.write_line(shots, case).await.map_err(Error::from);
+        }
+        _ = (shots, case);
+        Err(Error::Setup(format!("{} cannot continue a line", self.model().name())))
     }
 
     pub fn is_guided(&self) -> bool {

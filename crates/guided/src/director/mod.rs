@@ -1,5 +1,6 @@
 //! The verdict, filled in by small questions.
 
+mod accounts;
 mod answers;
 mod bids;
 mod counts;
@@ -60,6 +61,9 @@ impl Hearing<'_> {
     async fn verdict(&self) -> Result<Verdict> {
         let (scene, asked) = (self.scene, self.asked);
         let mut found = self.find_values().await?;
+        if let Some(account) = asked.and_then(|slot| self.account(slot, &found.claims)) {
+            found.claims = vec![account];
+        }
         let changes = found.claims.iter().any(|claim| scene.state.slots.contains_key(&claim.name));
         let wants_yes_no = asked.map_or(self.invites_a_yes(), |slot| {
             is_yes_no(scene.step(), slot) || found.claims.is_empty() && self.offered(slot).is_some()

@@ -1,8 +1,6 @@
 //! The builder: a new playbook from a description, or an edit to one on request. What it returns passes `check`.
 
-mod assemble;
-mod details;
-mod jobs;
+mod form;
 mod outline;
 mod plays;
 mod stakes;
@@ -25,7 +23,7 @@ const SYSTEM: &str = include_str!("playbook.txt");
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Draft {
     pub text: String,
-    /// What the model was told of and did not put right.
+    /// What is left for the author to put right.
     pub warnings: Vec<String>,
 }
 
@@ -38,7 +36,10 @@ pub fn generate<'a>(mind: &'a Mind, brief: &'a str) -> BoxFuture<'a, Result<Draf
             Ok(draft)
         };
         if mind.is_guided() {
-            return review(&assemble::playbook(mind, brief).await?).map_err(Error::Setup);
+            let form = form::playbook(mind, brief).await?;
+            let mut draft = review(&form.text).map_err(Error::Setup)?;
+            draft.warnings.extend(form.warnings);
+            return Ok(draft);
         }
         write(mind, &format!("Write a playbook for this job.\n\n{brief}"), review).await
     })

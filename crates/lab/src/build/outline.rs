@@ -1,4 +1,4 @@
-//! What a small model is asked in place of a whole file: a heading and a short list, which code reads.
+//! What a small model is asked in place of a whole play folder: a heading and a short list, which code reads.
 
 use playcall_format::text::words;
 use playcall_models::Model;
@@ -19,10 +19,9 @@ pub(super) struct Outline {
     pub items: Vec<Item>,
 }
 
-/// `- label (choice, choice): text`
+/// `- label: text`
 pub(super) struct Item {
     pub label: Vec<String>,
-    pub choices: Vec<String>,
     pub text: String,
 }
 
@@ -66,14 +65,9 @@ impl Outline {
 }
 
 impl Item {
-    pub(super) fn read(line: &str) -> Option<Self> {
+    fn read(line: &str) -> Option<Self> {
         let (head, text) = line.trim().strip_prefix(['-', '*'])?.split_once(':')?;
-        let (label, choices) = head.split_once('(').unwrap_or((head, ""));
-        let choices = choices.replace(" or ", ",");
-        let choices =
-            choices.split(',').map(|choice| words(choice).join(" ")).filter(|choice| !choice.is_empty());
-        let label = words(&label.replace("'s", ""));
-        let item = Item { label, choices: choices.collect(), text: text.trim().to_owned() };
+        let item = Item { label: words(&head.replace("'s", "")), text: text.trim().to_owned() };
         // A line with no full stop was cut off at the token limit.
         (is_a_label(&item.label) && item.text.ends_with(['.', '?', '!'])).then_some(item)
     }

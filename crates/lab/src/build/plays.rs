@@ -109,8 +109,7 @@ mod tests {
     #[test]
     fn an_approval_is_a_gate_and_not_a_step() {
         let gates = |labels: &[&str], brief| {
-            let item =
-                |label: &&str| Item { label: words(label), choices: Vec::new(), text: "Do it.".to_owned() };
+            let item = |label: &&str| Item { label: words(label), text: "Do it.".to_owned() };
             let outline = Outline { subject: None, items: labels.iter().map(item).collect() };
             plan(&outline, brief).steps.iter().map(|step| step.approval).collect::<Vec<_>>()
         };
