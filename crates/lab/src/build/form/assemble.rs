@@ -3,9 +3,9 @@
 use playcall_format::text::words;
 use serde_json::{Value, json};
 
-use super::clauses::{among, is_a_price};
+use super::clauses::{among, is_a_price, says_something};
 use super::details::Detail;
-use super::wording::{one_of, says_something, to_the_caller};
+use super::wording::{one_of, to_the_caller};
 use super::{Form, Path};
 use crate::build::stakes::{mentions_any, needs_a_gate};
 
@@ -26,7 +26,7 @@ pub(super) fn playbook(form: &Form) -> Value {
     };
     let mut playbook = json!({
         "goal": description.goal,
-        "persona": {"identity": role, "voice_style": "Warm and brief. One question at a time."},
+        "persona": {"identity": description.role.as_deref().unwrap_or(role), "voice_style": "Warm and brief. One question at a time."},
         "opening": hello,
         "closing": closing,
     });
@@ -96,7 +96,7 @@ fn steps(form: &Form) -> Vec<Value> {
 }
 
 fn choosing(paths: &[Path]) -> Value {
-    let actions: Vec<_> = paths.iter().map(|path| path.action.to_lowercase()).collect();
+    let actions: Vec<_> = paths.iter().map(|path| to_the_caller(path.action)).collect();
     let branch = |(path, action): (&Path, _)| json!({"when": format!("The caller wants to {action}."), "to": path.first_id()});
     json!({
         "id": "choose", "purpose": "Find out what they want to do.",
@@ -198,7 +198,7 @@ fn as_sentence(text: &str) -> String {
 
 impl Path<'_> {
     fn id(&self, part: &str) -> String {
-        words(&format!("{} {part}", self.action)).join("_")
+        words(&format!("{} {part}", self.name)).join("_")
     }
 
     fn first_id(&self) -> String {

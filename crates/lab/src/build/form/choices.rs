@@ -7,7 +7,7 @@ use super::clauses::{
 const MOST_WORDS: usize = 3;
 /// Words that stand before an option and are no part of it.
 const BEFORE_OPTION: &str = "is are either we they it's offer sell have has do lend rent hire teach serve choose pick \
-    come cost run fix repair stock cover include be pay can";
+    bring come cost run fix repair stock cover include be pay can";
 const AFTER_OPTION: &str = "is are cost hold start run need free only";
 /// Prices for these are a tariff, and a caller may want several.
 const PEOPLE: &str = "adult child children kid senior student member concession";
@@ -17,6 +17,8 @@ const NOT_AN_OFFER: &str = "don't not no never can't cannot if unless must open 
 pub(super) struct Choice {
     pub sentence: String,
     pub options: Vec<String>,
+    /// It has prices or an "or", which a list of details to ask for has not.
+    pub is_sure: bool,
 }
 
 pub(super) fn read(sentence: &str) -> Option<Choice> {
@@ -26,9 +28,17 @@ pub(super) fn read(sentence: &str) -> Option<Choice> {
     let clauses = clauses(&listed);
     let offers = |clause: &&Clause| !clause.words.iter().any(|word| among(NOT_AN_OFFER, word));
     let clauses: Vec<_> = clauses.iter().take_while(offers).collect();
-    let options = priced(&clauses).or_else(|| plain(&clauses))?;
+    let priced = priced(&clauses);
+    let is_sure = priced.is_some();
+    let options = priced.or_else(|| plain(&clauses))?;
+    let is_sure = is_sure
+        || options.len() > 2 && options.last().is_some_and(|last| listed.contains(&format!("or {last}")));
     let is_distinct = |(at, option): (usize, &String)| !options[..at].contains(option);
-    options.iter().enumerate().all(is_distinct).then(|| Choice { sentence: sentence.to_owned(), options })
+    options.iter().enumerate().all(is_distinct).then(|| Choice {
+        sentence: sentence.to_owned(),
+        options,
+        is_sure,
+    })
 }
 
 fn priced(clauses: &[&Clause]) -> Option<Vec<String>> {
@@ -46,7 +56,10 @@ fn priced(clauses: &[&Clause]) -> Option<Vec<String>> {
             .take_while(|word| is_form_among(AFTER_OPTION, word) || among(PREPOSITIONS, word));
         name(ending(&named[..price - linking.count()]))
     };
-    let options: Vec<_> = clauses.iter().filter_map(option).collect();
+    // In "25, 50 or 100 litres at $4, $6 and $9", a bare number is the sign that names and prices are apart.
+    let is_bare = |clause: &&Clause| clause.words.iter().all(|word| word.parse::<f32>().is_ok());
+    let options: Vec<_> =
+        clauses.iter().filter_map(option).filter(|_| !clauses.iter().any(is_bare)).collect();
     let is_a_tariff = options.iter().any(|option| option.split(' ').any(|word| is_form_among(PEOPLE, word)));
     (options.len() > 1 && !is_a_tariff).then_some(options)
 }

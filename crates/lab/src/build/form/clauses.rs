@@ -11,6 +11,7 @@ pub(super) const DETERMINERS: &str = "a an the their his her your our its my any
 pub(super) const PREPOSITIONS: &str =
     "on at in for from to of with by per about into over under between up out within until via";
 pub(super) const QUESTION_WORDS: &str = "whether if what what's where when why how which who who's";
+pub(super) const SMALL_WORDS: &str = "you your they they're they've it it's is are was were there there's do does have has want would like we can and or but not";
 const INSTRUCTIONS: &str = "tell send book offer read repeat give put pass let make say explain suggest remind \
     transfer hand route escalate keep be don't do never always avoid mention quote thank apologise apologize schedule \
     arrange help handle answer try use speak stay reassure warn end close finish promise flag direct refer text \
@@ -85,6 +86,10 @@ fn without_doubled_end(word: &str) -> &str {
 /// Whether this is a verb that an instruction to an agent may begin with.
 pub(super) fn is_a_verb(word: &str) -> bool {
     is_form_among(INSTRUCTIONS, word)
+}
+
+pub(super) fn says_something(word: &str) -> bool {
+    ![DETERMINERS, PREPOSITIONS, QUESTION_WORDS, SMALL_WORDS].iter().any(|list| among(list, word))
 }
 
 pub(super) fn is_a_price(word: &str) -> bool {

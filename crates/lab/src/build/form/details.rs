@@ -58,13 +58,11 @@ pub(super) fn complete(
     let authored = distinct(authored);
     let listed = authored.iter().filter(|detail| !detail.is_contact() && !detail.is_identity()).count();
     let listed = listed.min(description.asked.len());
-    let is_wanted = |marked: &&str| match listed {
-        0 => true,
-        // The author's list outweighs a guess at the kind.
-        FULL_LIST.. => {
-            jobs.len() == 1 && marked.starts_with('*') && mentions_any(marked, "date, time, address")
-        }
-        _ => marked.starts_with('*') && jobs.iter().all(|job| job.details.contains(marked)),
+    // The author's list outweighs a guess at the kind.
+    let is_wanted = |marked: &&str| {
+        let is_alike = |other: &&str| words(other).last() == words(marked).last();
+        let is_needed = marked.starts_with('*') && jobs.iter().all(|job| job.details.iter().any(is_alike));
+        listed == 0 || is_needed && (listed < FULL_LIST || mentions_any(marked, "date, time, address"))
     };
     // What the author left out comes before their list, or after it if the kind asks for some of that list first.
     let (mut details, mut covering) = (authored.clone(), authored);

@@ -19,7 +19,7 @@ pub(super) fn is_outbound(goal: &str) -> bool {
         // The agent's verb opens its clause, or follows a "that" or "to" which is not about the callers.
         let is_the_agents = |at: &usize| {
             *at == 0
-                || among("that to should will automatically", clause[at - 1])
+                || among("that who to should will automatically are you're", clause[at - 1])
                     && !clause[..*at]
                         .iter()
                         .any(|word| among("let lets allow allows people customers callers", word))

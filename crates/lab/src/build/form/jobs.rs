@@ -21,12 +21,12 @@ static LIKENESS: LazyLock<Likeness> = LazyLock::new(|| {
     Likeness::new(JOBS.iter().enumerate().flat_map(examples))
 });
 const NEAREST_SHOWN: usize = 8;
-/// What a phrase adds to its kind's score, in nats. One with a `!` adds twice this for each of its words.
+/// What a phrase adds to its kind's score, in nats. One with a `!` adds three times this, and more if it is longer.
 const CUE: f32 = 2.0;
 /// What it adds that a kind is for calls in the job's direction.
 const DIRECTION: f32 = 7.0;
 /// A kind that scores within this of the best may as well be the right one.
-const DOUBT: f32 = 1.0;
+const DOUBT: f32 = 1.5;
 
 #[derive(Debug)]
 pub(super) struct Job {
@@ -71,7 +71,7 @@ impl Job {
     }
 
     fn suggested_by(&self, job: &str, is_outbound: bool) -> f32 {
-        let weight = |cue: &str| if cue.starts_with('!') { 2 * cue.split(' ').count() } else { 1 };
+        let weight = |cue: &str| if cue.starts_with('!') { 2 + cue.split(' ').count() } else { 1 };
         let strongest = self.cues.split(", ").filter(|cue| holds(job, cue)).map(weight).max().unwrap_or(0);
         let suits = if is_outbound { self.is("outbound") || self.is("either") } else { !self.is("outbound") };
         CUE * strongest as f32 + if suits { DIRECTION } else { 0.0 }

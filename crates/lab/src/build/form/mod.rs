@@ -9,6 +9,7 @@ mod details;
 mod direction;
 mod jobs;
 mod likeness;
+mod requests;
 mod wording;
 
 use playcall_format::document;
@@ -20,6 +21,10 @@ use self::jobs::Job;
 use super::Draft;
 use crate::Error;
 
+/// The model reads slowly, so it looks for details in only this many sentences.
+const MOST_READ: usize = 12;
+const A_GUESS: &str =
+    "The details to ask for are a guess. To set them, name them in the description: \"Ask for …\".";
 const NO_LOOKUP: &str = "This job needs a look-up, and the playbook has no tool for one: it takes the enquiry for \
     someone to answer. To answer on the call, add a tool (docs/tools.md).";
 const NO_FACTS: &str = "The description gives nothing to answer questions from: add `facts` to the playbook.";
@@ -34,14 +39,22 @@ struct Form<'a> {
 }
 
 struct Path<'a> {
-    /// The verb that tells it from the other paths.
+    /// What the caller wants to do, if there are other paths.
     action: &'a str,
+    /// What the ids of its steps begin with.
+    name: String,
     job: &'static Job,
     details: Vec<Detail>,
 }
 
 pub(super) async fn playbook(mind: &Mind, brief: &str) -> Result<Draft, Error> {
-    let description = Description::read(brief);
+    let mut sentences = Vec::new();
+    for (place, sentence) in description::sentences_of(brief).enumerate() {
+        let is_read = place < MOST_READ && asked::may_list(sentence, place == 0);
+        sentences
+            .push((sentence, if is_read { wording::listed(mind, sentence).await? } else { String::new() }));
+    }
+    let description = Description::read(&sentences);
     let is_outbound = direction::is_outbound(&description.goal);
     let mut authored = Vec::new();
     for choice in &description.choices {
@@ -56,11 +69,23 @@ pub(super) async fn playbook(mind: &Mind, brief: &str) -> Result<Draft, Error> {
         authored.extend(details);
     }
 
-    let mut paths = Vec::new();
-    for (action, job) in description.alternatives() {
+    let requests: Vec<_> =
+        description.requests.iter().map(|it| (it.action.as_str(), it.job.as_str())).collect();
+    let (mut paths, mut is_a_guess) = (Vec::<Path>::new(), false);
+    for (action, job) in if requests.is_empty() { vec![("", description.job.as_str())] } else { requests } {
+        // A bare verb says too little.
+        let job =
+            if job.trim().contains(' ') { job.to_owned() } else { format!("{job} {}", description.job) };
         let jobs = jobs::likeliest(mind, &job, is_outbound).await?;
-        let details = details::complete(authored.clone(), &jobs, &description, is_outbound);
-        paths.push(Path { action, job: jobs[0], details });
+        is_a_guess |= jobs.len() > 1 && description.asked.is_empty() && !jobs[0].details.is_empty();
+        let mut own = authored.clone();
+        own.retain(|detail| paths.is_empty() || detail.options.is_empty() && !jobs[0].is("answers"));
+        let details = details::complete(own, &jobs, &description, is_outbound);
+        let mut name = action.split(' ').next().unwrap_or_default().to_owned();
+        if paths.iter().any(|path| path.name == name) {
+            name = format!("{name} {}", paths.len() + 1);
+        }
+        paths.push(Path { action, name, job: jobs[0], details });
     }
     let reason = match is_outbound {
         true => Some(wording::reason(mind, &description.goal, brief).await?),
@@ -68,8 +93,11 @@ pub(super) async fn playbook(mind: &Mind, brief: &str) -> Result<Draft, Error> {
     };
 
     let any_path = |is: &str| paths.iter().any(|path| path.job.is(is));
-    let gaps =
-        [(any_path("lookup"), NO_LOOKUP), (any_path("answers") && description.facts.is_empty(), NO_FACTS)];
+    let gaps = [
+        (is_a_guess, A_GUESS),
+        (any_path("lookup"), NO_LOOKUP),
+        (any_path("answers") && description.facts.is_empty(), NO_FACTS),
+    ];
     let warnings = gaps.iter().filter(|(applies, _)| *applies).map(|(_, gap)| gap.to_string()).collect();
     let form = Form { description: &description, reason, paths };
     Ok(Draft { text: document::emit(&assemble::playbook(&form)), warnings })

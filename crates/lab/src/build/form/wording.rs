@@ -5,7 +5,7 @@ use playcall_runtime::Mind;
 
 use super::asked::names_a_detail;
 use super::choices::Choice;
-use super::clauses::{DETERMINERS, PREPOSITIONS, QUESTION_WORDS, among};
+use super::clauses::{QUESTION_WORDS, SMALL_WORDS, among, says_something};
 use super::details::{Detail, is_padding, kind};
 use crate::Error;
 use crate::build::outline::opening;
@@ -14,8 +14,9 @@ use crate::score::new_figures;
 
 const QUESTIONS: &str = include_str!("questions.txt");
 /// A noun with one of these may be asked about with a yes or a no.
-const YES_OR_NO: &str =
-    "consent, permission, right to, licence, license, availability, eligibility, ownership";
+const YES_OR_NO: &str = "consent, permission, right to, licence, license, licences, licenses, pain, availability, eligibility, ownership";
+/// What "when", "how many" and the like say without the word.
+const IMPLIED: &str = "date day time number type size amount quantity quantities reason age one";
 const PLAIN_LABELS: [(&str, &str); 8] = [
     ("where", "place"),
     ("when", "date"),
@@ -27,7 +28,12 @@ const PLAIN_LABELS: [(&str, &str); 8] = [
     ("how many", "count"),
 ];
 const MOST_LABEL_WORDS: usize = 4;
-const SMALL_WORDS: &str = "you your they they're they've it it's is are was were there there's do does have has want would like we can and or but not";
+
+/// The details that a sentence names, with `;` between them.
+pub(super) async fn listed(mind: &Mind, sentence: &str) -> Result<String, Error> {
+    let case = format!("Text: {}\nDetails:", opening(sentence));
+    Ok(mind.write_line(include_str!("lists.txt"), &case).await?)
+}
 
 /// A name and a question for a detail in the author's words.
 pub(super) async fn detail(mind: &Mind, job: &str, phrase: &str, brief: &str) -> Result<Detail, Error> {
@@ -49,8 +55,10 @@ fn checked_detail(written: &str, phrase: &str, brief: &str) -> Detail {
     let label = labels.into_iter().flatten().next().or_else(|| as_label(&telling));
 
     let asked = words(question);
-    let (kept, lost): (Vec<_>, Vec<_>) =
-        words(&telling).into_iter().partition(|word| asked.iter().any(|other| is_alike(word, other)));
+    let (kept, lost): (Vec<_>, Vec<_>) = words(&telling)
+        .into_iter()
+        .filter(|word| !among(IMPLIED, word))
+        .partition(|word| asked.iter().any(|other| is_alike(word, other)));
     let is_on_topic = kept.len() >= lost.len();
     let is_sound =
         question.ends_with('?') && is_on_topic && is_grounded(question, brief) && !is_copied(question, brief);
@@ -65,11 +73,15 @@ fn checked_detail(written: &str, phrase: &str, brief: &str) -> Detail {
                 format!("Can you tell me {}?", to_the_caller(phrase))
             }
             _ if is_a_clause => format!("Can you tell me whether {}?", to_the_caller(phrase)),
+            _ if phrase_words.contains(&"or") && phrase_words.len() <= MOST_LABEL_WORDS => {
+                format!("Is it {phrase}?")
+            }
+            _ if among("any", phrase_words[0]) => format!("Can you tell me about {}?", to_the_caller(phrase)),
+            _ if !wants_a_value => format!("Can you tell me about your {}?", to_the_caller(&bare)),
             _ if names_a_detail(&phrase_words) && !bare.ends_with('s') => {
                 format!("What is the {}?", to_the_caller(&bare))
             }
-            _ if is_padding(phrase_words[0]) => format!("Can you tell me about {}?", to_the_caller(phrase)),
-            _ => format!("Can you tell me about your {}?", to_the_caller(phrase)),
+            _ => format!("Can you tell me the {}?", to_the_caller(&bare)),
         })
     })
 }
@@ -102,7 +114,7 @@ fn is_copied(question: &str, brief: &str) -> bool {
 }
 
 /// The options are the author's. The model only says what they are options for.
-pub(super) async fn choice(mind: &Mind, Choice { sentence, options }: &Choice) -> Result<Detail, Error> {
+pub(super) async fn choice(mind: &Mind, Choice { sentence, options, .. }: &Choice) -> Result<Detail, Error> {
     let case = format!("Text: {}\nOptions: {}\nChoice of:", opening(sentence), options.join(", "));
     let written = mind.write_line(include_str!("options.txt"), &case).await?;
     let label =
@@ -148,10 +160,6 @@ fn as_label(text: &str) -> Option<String> {
         && words[0].starts_with(char::is_alphabetic)
         && words.iter().any(|word| says_something(word));
     is_a_label.then(|| words.join(" "))
-}
-
-pub(super) fn says_something(word: &str) -> bool {
-    ![DETERMINERS, PREPOSITIONS, QUESTION_WORDS, SMALL_WORDS].iter().any(|list| among(list, word))
 }
 
 /// "Own" and "ownership" are alike.
