@@ -87,6 +87,26 @@ async fn a_hard_gate_opens_on_a_yes_and_not_on_a_change_or_a_refusal() {
 
 #[tokio::test]
 #[ignore = "downloads HuggingFaceTB/SmolLM2-135M-Instruct"]
+async fn an_open_question_keeps_the_whole_answer() {
+    for (ask, words, kept) in [
+        ("Why are you leaving?", "Well, I'm moving away.", Some("I'm moving away")),
+        ("What is the problem?", "I don't have any hot water", Some("I don't have any hot water")),
+        ("Do you have any allergies?", "No", Some("No")),
+        ("What is the problem?", "um, hello", None),
+        ("Why are you leaving?", "I'd rather not say", None),
+    ] {
+        let mut call = open(&format!(
+            "playbook: [{{id: a, collect: {{note: {{type: str, ask: '{ask}'}}}}}}, {{id: b, collect: {{day: date}}}}]"
+        ))
+        .await;
+        call.turn(Some(words)).await.unwrap();
+        let scene = call.conversation.scene();
+        assert_eq!(scene.state.slots.get("note").and_then(|note| note.value.as_str()), kept, "{words}");
+    }
+}
+
+#[tokio::test]
+#[ignore = "downloads HuggingFaceTB/SmolLM2-135M-Instruct"]
 async fn a_last_step_that_is_hard_reads_back_with_no_goodbye() {
     let mut call = open(
         "playbook:

@@ -75,16 +75,19 @@ fn steps(form: &Form) -> Vec<Value> {
         }
     }
     let first_after_identity = steps.len();
-    if form.paths.len() > 1 {
-        steps.push(choosing(&form.paths));
-    }
+    let mut starts = Vec::new();
     for path in &form.paths {
+        let start = steps.len();
         let details: Vec<_> = path.details.iter().filter(|detail| !is_early(detail)).collect();
         if !details.is_empty() {
             let purpose = format!("Get the details of the {}.", path.job.noun);
             steps.push(collecting(&path.id("details"), &purpose, &details));
         }
         steps.push(finishing(form, path));
+        starts.push(steps[start]["id"].clone());
+    }
+    if form.paths.len() > 1 {
+        steps.insert(first_after_identity, choosing(&form.paths, &starts));
     }
     if let Some(reason) = &form.reason {
         let step = &mut steps[first_after_identity];
@@ -95,14 +98,14 @@ fn steps(form: &Form) -> Vec<Value> {
     steps
 }
 
-fn choosing(paths: &[Path]) -> Value {
+fn choosing(paths: &[Path], starts: &[Value]) -> Value {
     let actions: Vec<_> = paths.iter().map(|path| to_the_caller(path.action)).collect();
-    let branch = |(path, action): (&Path, _)| json!({"when": format!("The caller wants to {action}."), "to": path.first_id()});
+    let branch = |(action, start)| json!({"when": format!("The caller wants to {action}."), "to": start});
     json!({
         "id": "choose", "purpose": "Find out what they want to do.",
         "say": format!("Ask \"Would you like to {}?\"", one_of(&actions)),
         "done_when": format!("The caller wants to {}.", actions[0]),
-        "branches": paths.iter().zip(&actions).skip(1).map(branch).collect::<Value>(),
+        "branches": actions.iter().zip(starts).skip(1).map(branch).collect::<Value>(),
     })
 }
 
@@ -199,9 +202,5 @@ fn as_sentence(text: &str) -> String {
 impl Path<'_> {
     fn id(&self, part: &str) -> String {
         words(&format!("{} {part}", self.name)).join("_")
-    }
-
-    fn first_id(&self) -> String {
-        self.id(if self.details.is_empty() { "questions" } else { "details" })
     }
 }

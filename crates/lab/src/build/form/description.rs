@@ -10,6 +10,7 @@ use super::requests::{self, Request};
 use crate::build::stakes::mentions_any;
 
 const MOST_SENTENCES: usize = 60;
+const MOST_SENTENCE_BYTES: usize = 700;
 const MOST_ASKED: usize = 12;
 const MOST_CHOICES: usize = 3;
 const FORBIDDING: &str = "never, don't ask, do not ask, don't give, do not give";
@@ -36,10 +37,17 @@ pub(super) struct Description {
     pub rules: Vec<(String, String)>,
 }
 
-/// The sentences of a description, without Markdown's marks.
+/// The sentences of a description, as far as they are read.
 pub(super) fn sentences_of(brief: &str) -> impl Iterator<Item = &str> {
-    let lines = brief.lines().map(|line| line.trim_start_matches(['\u{feff}', '#', '-', '*', ' ']));
-    lines.flat_map(sentences).take(MOST_SENTENCES)
+    whole_sentences(brief).take(MOST_SENTENCES).map(|it| &it[..it.floor_char_boundary(MOST_SENTENCE_BYTES)])
+}
+
+pub(super) fn is_cut(brief: &str) -> bool {
+    !whole_sentences(brief).eq(sentences_of(brief))
+}
+
+fn whole_sentences(brief: &str) -> impl Iterator<Item = &str> {
+    brief.lines().map(|line| line.trim_start_matches(['\u{feff}', '#', '-', '*', ' '])).flat_map(sentences)
 }
 
 impl Description {

@@ -120,6 +120,11 @@ pub(super) fn is_padding(word: &str) -> bool {
     among(DETERMINERS, word) || among("caller's customer's patient's good it's", word)
 }
 
+#[cfg(test)]
+pub(super) fn is_known(label: &str) -> bool {
+    known(label).is_some()
+}
+
 fn known(label: &str) -> Option<&'static Known> {
     KNOWN.iter().find(|known| known.detail.label == label)
 }

@@ -2,8 +2,7 @@
 
 use std::sync::LazyLock;
 
-use playcall_runtime::Mind;
-
+use super::SmallModel;
 use super::clauses::{among, holds};
 use super::likeness::Likeness;
 use crate::Error;
@@ -42,7 +41,11 @@ pub(super) struct Job {
 /// The kind that a job most likely is, and then the next if it is in doubt.
 ///
 /// The model's view, the words shared with each kind's examples and the kind's phrases err differently, so they are added.
-pub(super) async fn likeliest(mind: &Mind, job: &str, is_outbound: bool) -> Result<Vec<&'static Job>, Error> {
+pub(super) async fn likeliest(
+    mind: &impl SmallModel,
+    job: &str,
+    is_outbound: bool,
+) -> Result<Vec<&'static Job>, Error> {
     let job = opening(job);
     let shot = |(kind, example): (usize, &str)| format!("Job: {example}\nKind: {}\n\n", JOBS[kind].kind);
     let shots: String = JOBS.iter().map(|each| each.examples[0]).enumerate().map(shot).collect();
@@ -83,5 +86,19 @@ impl Job {
     /// - `final`: no one needs to ring back. `anonymous`: nor to know who spoke.
     pub(super) fn is(&self, quality: &str) -> bool {
         among(self.traits, quality)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::build::form::details::is_known;
+
+    #[test]
+    fn every_kind_is_read_and_its_details_are_known() {
+        assert_eq!(JOBS.len(), include_str!("jobs.txt").split("\n\n").count());
+        for detail in JOBS.iter().flat_map(|job| &job.details) {
+            assert!(is_known(detail.trim_start_matches('*')), "{detail}");
+        }
     }
 }

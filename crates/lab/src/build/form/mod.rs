@@ -10,6 +10,8 @@ mod direction;
 mod jobs;
 mod likeness;
 mod requests;
+#[cfg(test)]
+mod tests;
 mod wording;
 
 use playcall_format::document;
@@ -25,6 +27,8 @@ use crate::Error;
 const MOST_READ: usize = 12;
 const A_GUESS: &str =
     "The details to ask for are a guess. To set them, name them in the description: \"Ask for …\".";
+const CUT: &str = "The description is too long for the embedded model, and some of it was left out. \
+    Add the rest to the playbook, or name a hosted model with --llm.";
 const NO_LOOKUP: &str = "This job needs a look-up, and the playbook has no tool for one: it takes the enquiry for \
     someone to answer. To answer on the call, add a tool (docs/tools.md).";
 const NO_FACTS: &str = "The description gives nothing to answer questions from: add `facts` to the playbook.";
@@ -47,7 +51,25 @@ struct Path<'a> {
     details: Vec<Detail>,
 }
 
-pub(super) async fn playbook(mind: &Mind, brief: &str) -> Result<Draft, Error> {
+/// What is asked of the model. Each `case` follows the examples in `shots`.
+pub(super) trait SmallModel {
+    async fn score_labels(&self, shots: &str, case: &str, labels: &[&str]) -> Result<Vec<f32>, Error>;
+    async fn write_line(&self, shots: &str, case: &str) -> Result<String, Error>;
+}
+
+impl SmallModel for Mind {
+    async fn score_labels(&self, shots: &str, case: &str, labels: &[&str]) -> Result<Vec<f32>, Error> {
+        Ok(Mind::score_labels(self, shots, case, labels).await?)
+    }
+
+    async fn write_line(&self, shots: &str, case: &str) -> Result<String, Error> {
+        Ok(Mind::write_line(self, shots, case).await?)
+    }
+}
+
+pub(super) async fn playbook(mind: &impl SmallModel, brief: &str) -> Result<Draft, Error> {
+    // The author's words go into templates, where braces would be code.
+    let brief = &brief.replace('{', "(").replace('}', ")");
     let mut sentences = Vec::new();
     for (place, sentence) in description::sentences_of(brief).enumerate() {
         let is_read = place < MOST_READ && asked::may_list(sentence, place == 0);
@@ -55,6 +77,7 @@ pub(super) async fn playbook(mind: &Mind, brief: &str) -> Result<Draft, Error> {
             .push((sentence, if is_read { wording::listed(mind, sentence).await? } else { String::new() }));
     }
     let description = Description::read(&sentences);
+    let is_cut = description::is_cut(brief);
     let is_outbound = direction::is_outbound(&description.goal);
     let mut authored = Vec::new();
     for choice in &description.choices {
@@ -94,6 +117,7 @@ pub(super) async fn playbook(mind: &Mind, brief: &str) -> Result<Draft, Error> {
 
     let any_path = |is: &str| paths.iter().any(|path| path.job.is(is));
     let gaps = [
+        (is_cut, CUT),
         (is_a_guess, A_GUESS),
         (any_path("lookup"), NO_LOOKUP),
         (any_path("answers") && description.facts.is_empty(), NO_FACTS),

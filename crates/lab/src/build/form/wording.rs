@@ -1,8 +1,8 @@
 //! The few words that the model writes. Each line is checked, and has a plain one to stand in for it.
 
 use playcall_format::text::{stem, words};
-use playcall_runtime::Mind;
 
+use super::SmallModel;
 use super::asked::names_a_detail;
 use super::choices::Choice;
 use super::clauses::{QUESTION_WORDS, SMALL_WORDS, among, says_something};
@@ -30,13 +30,18 @@ const PLAIN_LABELS: [(&str, &str); 8] = [
 const MOST_LABEL_WORDS: usize = 4;
 
 /// The details that a sentence names, with `;` between them.
-pub(super) async fn listed(mind: &Mind, sentence: &str) -> Result<String, Error> {
+pub(super) async fn listed(mind: &impl SmallModel, sentence: &str) -> Result<String, Error> {
     let case = format!("Text: {}\nDetails:", opening(sentence));
-    Ok(mind.write_line(include_str!("lists.txt"), &case).await?)
+    mind.write_line(include_str!("lists.txt"), &case).await
 }
 
 /// A name and a question for a detail in the author's words.
-pub(super) async fn detail(mind: &Mind, job: &str, phrase: &str, brief: &str) -> Result<Detail, Error> {
+pub(super) async fn detail(
+    mind: &impl SmallModel,
+    job: &str,
+    phrase: &str,
+    brief: &str,
+) -> Result<Detail, Error> {
     let case = format!("Job: {}\nDetail: {}\nAsk:", opening(job), opening(&to_the_caller(phrase)));
     Ok(checked_detail(&mind.write_line(QUESTIONS, &case).await?, phrase, brief))
 }
@@ -114,7 +119,10 @@ fn is_copied(question: &str, brief: &str) -> bool {
 }
 
 /// The options are the author's. The model only says what they are options for.
-pub(super) async fn choice(mind: &Mind, Choice { sentence, options, .. }: &Choice) -> Result<Detail, Error> {
+pub(super) async fn choice(
+    mind: &impl SmallModel,
+    Choice { sentence, options, .. }: &Choice,
+) -> Result<Detail, Error> {
     let case = format!("Text: {}\nOptions: {}\nChoice of:", opening(sentence), options.join(", "));
     let written = mind.write_line(include_str!("options.txt"), &case).await?;
     let label =
@@ -135,7 +143,7 @@ pub(super) fn one_of(options: &[String]) -> String {
 }
 
 /// Why the agent is ringing.
-pub(super) async fn reason(mind: &Mind, job: &str, brief: &str) -> Result<String, Error> {
+pub(super) async fn reason(mind: &impl SmallModel, job: &str, brief: &str) -> Result<String, Error> {
     let case = format!("Job: {}\nLine: I'm calling", opening(job));
     let written = mind.write_line(include_str!("reasons.txt"), &case).await?;
     Ok(match written.ends_with('.') && is_grounded(&written, brief) {
