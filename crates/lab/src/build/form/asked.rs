@@ -3,15 +3,12 @@
 //! The model copies them out, as it copes with any grammar. Code holds its list to the sentence, and puts back what it skips.
 
 use super::clauses::{
-    Clause, DETERMINERS, PREPOSITIONS, QUESTION_WORDS, among, clauses, holds, is_a_price, is_a_verb,
-    is_form_among, says_something, stems,
+    Clause, DETERMINERS, among, clauses, holds, is_a_price, is_a_verb, is_form_among, says_something, stems,
+};
+use super::phrases::{
+    CHECKING, MOST_WORDS, is_a_cue, is_a_question, is_a_request, is_an_item, names_a_detail,
 };
 
-const ASKING: &str = "ask get collect capture record note gather find obtain establish including";
-const CHECKING: &str = "verify verified check confirm validate authenticate sure match identify";
-/// These have other senses too, and so have the joints among them.
-const HINTING: &str = "take need require log want give provide state say tell told know see rate cover written \
-    with for using on by : questions";
 /// How a statement says that something is to be asked.
 const REQUIRING: &str = "we need, it need, i need, we ask, we collect, we want, must give, must provide, must state, \
     should give, should provide, should state, should ask, must ask, should collect, must collect, should get, \
@@ -19,15 +16,9 @@ const REQUIRING: &str = "we need, it need, i need, we ask, we collect, we want, 
 const BEFORE_VERB: &str = "we i it must should will also first just please always to need needs make";
 const ENDING_AN_ITEM: &str =
     "should must have has are is before match matches confirmed checked verified first along";
-/// What the name of a detail often ends with, or begins with before "of".
-const DETAIL_NOUNS: &str = "name number date day time address id code postcode zip email phone reference size type \
-    amount reason age location availability birth quantity model budget digit pin registration plate description \
-    identity experience year surname destination rating score dob symptom allergies income weight height contact";
 /// What the last step confirms anyway.
 const THE_JOB_ITSELF: &str =
     "them this that everything booking appointment order reservation request back details first";
-const SUBJECTS: &str = "they they're they've it it's we we're i there there's anything everything that this";
-const MOST_WORDS: usize = 14;
 
 #[derive(Debug, PartialEq)]
 pub(super) struct Asked {
@@ -182,7 +173,9 @@ fn requested(words: &[&str], names_the_job: bool) -> Option<usize> {
 fn skipped(clauses: &[Clause], found: &[Item], place: usize) -> Option<usize> {
     let words = &clauses[place].words;
     let is_joined = |place: usize| clauses.get(place).is_some_and(|clause| among(", and plus", clause.joint));
-    let follows = is_joined(place) && found.iter().any(|item| item.clause + 1 == place);
+    let announces = |earlier: &Clause| earlier.words.iter().rev().take(2).any(|word| is_a_request(word));
+    let follows = is_joined(place) && found.iter().any(|item| item.clause + 1 == place)
+        || clauses[place].joint == ":" && clauses[..place].last().is_some_and(announces);
     let leads = is_joined(place + 1) && found.iter().any(|item| item.clause == place + 1 && item.word == 0);
     if (follows || leads && clauses[place].joint == ":") && is_an_item(words) {
         return Some(0);
@@ -243,38 +236,4 @@ fn rest(clauses: &[Clause], found: &[Item]) -> String {
         rest.extend(kept);
     }
     rest.join(" ").replace(" ,", ",").replace(" :", ":")
-}
-
-fn is_a_request(word: &str) -> bool {
-    is_form_among(ASKING, word) || is_form_among(CHECKING, word)
-}
-
-fn is_a_cue(word: &str) -> bool {
-    is_a_request(word) || is_form_among(HINTING, word)
-}
-
-fn is_a_question(words: &[&str]) -> bool {
-    words.first().is_some_and(|word| among(QUESTION_WORDS, word))
-}
-
-/// A noun phrase or an indirect question, and no new instruction or statement.
-fn is_an_item(words: &[&str]) -> bool {
-    let Some(first) = words.first() else { return false };
-    let takes_an_object = words.get(1).is_some_and(|next| among(DETERMINERS, next) || among("it them", next));
-    let is_an_instruction = takes_an_object && !among(DETERMINERS, first)
-        || (is_a_verb(first) || is_a_cue(first)) && !names_a_detail(words)
-        || is_form_among("ask get verify check confirm", first);
-    let is_a_statement =
-        among(SUBJECTS, first) || words.iter().any(|word| among("is are must costs goes", word));
-    words.len() <= MOST_WORDS
-        && !words.iter().any(|word| is_a_price(word))
-        && (is_a_question(words) || !is_an_instruction && !is_a_statement && !among(PREPOSITIONS, first))
-}
-
-pub(super) fn names_a_detail(words: &[&str]) -> bool {
-    let ends_head = |pair: &[&str]| among("of", pair[1]);
-    let end = words.windows(2).position(ends_head).map_or(words.len(), |at| at + 1);
-    [end, words.len()]
-        .iter()
-        .any(|end| words[..*end].last().is_some_and(|head| is_form_among(DETAIL_NOUNS, head)))
 }

@@ -1,6 +1,5 @@
 //! What a description says, sorted by where each sentence belongs in a playbook.
 
-use playcall_engine::sentences;
 use playcall_format::text::mentions;
 
 use super::asked::{self, Asked};
@@ -9,8 +8,6 @@ use super::clauses::{among, clauses, is_a_price, is_a_verb};
 use super::requests::{self, Request};
 use crate::build::stakes::mentions_any;
 
-const MOST_SENTENCES: usize = 60;
-const MOST_SENTENCE_BYTES: usize = 700;
 const MOST_ASKED: usize = 12;
 const MOST_CHOICES: usize = 3;
 const FORBIDDING: &str = "never, don't ask, do not ask, don't give, do not give";
@@ -37,19 +34,6 @@ pub(super) struct Description {
     pub rules: Vec<(String, String)>,
 }
 
-/// The sentences of a description, as far as they are read.
-pub(super) fn sentences_of(brief: &str) -> impl Iterator<Item = &str> {
-    whole_sentences(brief).take(MOST_SENTENCES).map(|it| &it[..it.floor_char_boundary(MOST_SENTENCE_BYTES)])
-}
-
-pub(super) fn is_cut(brief: &str) -> bool {
-    !whole_sentences(brief).eq(sentences_of(brief))
-}
-
-fn whole_sentences(brief: &str) -> impl Iterator<Item = &str> {
-    brief.lines().map(|line| line.trim_start_matches(['\u{feff}', '#', '-', '*', ' '])).flat_map(sentences)
-}
-
 impl Description {
     /// Each sentence comes with the details that the model found in it, if it was asked.
     pub(super) fn read(sentences: &[(&str, String)]) -> Self {
@@ -57,7 +41,8 @@ impl Description {
         let mut has_job = false;
         for (place, (sentence, listed)) in sentences.iter().enumerate() {
             let may_name_the_job = place == 0 || place == 1 && !has_job;
-            has_job = has_job || !introduces_the_business(sentence);
+            let is_a_title = sentence.ends_with(char::is_alphanumeric);
+            has_job = has_job || !is_a_title && !introduces_the_business(sentence);
             description.sort(sentence, listed, may_name_the_job, place == 0);
         }
         description.asked.truncate(MOST_ASKED);

@@ -9,6 +9,8 @@ mod details;
 mod direction;
 mod jobs;
 mod likeness;
+mod phrases;
+mod prose;
 mod requests;
 #[cfg(test)]
 mod tests;
@@ -68,16 +70,15 @@ impl SmallModel for Mind {
 }
 
 pub(super) async fn playbook(mind: &impl SmallModel, brief: &str) -> Result<Draft, Error> {
-    // The author's words go into templates, where braces would be code.
-    let brief = &brief.replace('{', "(").replace('}', ")");
+    let brief = &prose::plain(brief);
     let mut sentences = Vec::new();
-    for (place, sentence) in description::sentences_of(brief).enumerate() {
+    for (place, sentence) in prose::sentences_of(brief).enumerate() {
         let is_read = place < MOST_READ && asked::may_list(sentence, place == 0);
         sentences
             .push((sentence, if is_read { wording::listed(mind, sentence).await? } else { String::new() }));
     }
     let description = Description::read(&sentences);
-    let is_cut = description::is_cut(brief);
+    let is_cut = prose::is_cut(brief);
     let is_outbound = direction::is_outbound(&description.goal);
     let mut authored = Vec::new();
     for choice in &description.choices {

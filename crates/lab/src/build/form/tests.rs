@@ -57,6 +57,16 @@ fn the_models_list_is_held_to_the_sentence_and_completed() {
 }
 
 #[test]
+fn a_markdown_file_reads_as_its_sentences_do() {
+    let markdown = "# Bistro\r\n\r\nBook a table\r\nfor dinner.\r\n\r\nAsk for:\r\n- the occasion\r\n- their email\r\n";
+    assert_eq!(
+        slots(markdown, &[]),
+        slots("Book a table for dinner. Ask for the occasion, their email.", &[])
+    );
+    assert!(slots(markdown, &[]).contains("time number_of_people occasion name email"));
+}
+
+#[test]
 fn a_question_that_drifts_or_invents_gives_way_to_a_plain_one() {
     let asked = |line| {
         let (_, playbook) = draft("Take hat orders. Ask for the head size.", &[("Detail:", line)]);

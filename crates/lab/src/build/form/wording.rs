@@ -3,10 +3,10 @@
 use playcall_format::text::{stem, words};
 
 use super::SmallModel;
-use super::asked::names_a_detail;
 use super::choices::Choice;
 use super::clauses::{QUESTION_WORDS, SMALL_WORDS, among, says_something};
 use super::details::{Detail, is_padding, kind};
+use super::phrases::names_a_detail;
 use crate::Error;
 use crate::build::outline::opening;
 use crate::build::stakes::mentions_any;
