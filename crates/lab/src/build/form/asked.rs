@@ -78,7 +78,11 @@ pub(super) fn read(sentence: &str, listed: &str, is_first: bool) -> (Vec<Asked>,
     }
     let is_news =
         |word: &&str| says_something(word) && !among(THE_JOB_ITSELF, word) || is_a_question(&[word]);
-    found.retain(|item| item.words().iter().any(is_news) && !is_given(&clauses, item));
+    found.retain(|item| {
+        item.words().iter().any(is_news)
+            && !is_given(&clauses, item)
+            && !is_another_asking(&clauses[item.clause].words)
+    });
     found.sort_by_key(|item| (item.clause, item.word));
     found.dedup_by(|later, item| later.clause == item.clause && item.phrase.contains(&later.phrase));
 
@@ -193,6 +197,18 @@ fn in_full(item: &Item, all: &[Item]) -> String {
         Some((_, subject)) => format!("{} {subject}", item.phrase),
         None => item.phrase.clone(),
     }
+}
+
+/// Whether "ask" is the caller's, as in "let guests ask for a cot", or is for a deed, as in "ask donors to give".
+fn is_another_asking(words: &[&str]) -> bool {
+    let Some(verb) = words.iter().position(|word| among("ask asks", word)) else { return false };
+    let object = words[verb + 1..]
+        .iter()
+        .take(3)
+        .take_while(|word| !among("for about", word) && !is_a_question(&[word]));
+    words[..verb].iter().any(|word| is_form_among("help let allow can may", word))
+        && !words[..verb].iter().any(|word| among("that by", word))
+        || object.skip(1).any(|word| among("to", word))
 }
 
 /// Whether an item is something that the agent tells the caller, or a part of the author's reasons.

@@ -43,6 +43,9 @@ pub(super) fn playbook(form: &Form) -> Value {
     }
 
     let (mut steps, mut interrupts) = (steps(form), Vec::new());
+    if let Some(reason) = reason.as_ref().filter(|_| steps[0]["id"] != "identify") {
+        playbook["opening"] = format!("{hello} {reason}").into();
+    }
     for ((case, action), number) in description.rules.iter().zip(1..) {
         match referral(&format!("rule_{number}"), case, action) {
             Some((step, interrupt)) => _ = (steps.push(step), interrupts.push(interrupt)),
@@ -83,13 +86,21 @@ fn steps(form: &Form) -> Vec<Value> {
             let purpose = format!("Get the details of the {}.", path.job.noun);
             steps.push(collecting(&path.id("details"), &purpose, &details));
         }
-        steps.push(finishing(form, path));
+        // A yes or a no is not read back.
+        let is_plain = form.description.telling.is_empty() && !is_at_stake(form, path);
+        match steps
+            .last_mut()
+            .filter(|_| is_plain && !details.is_empty() && details.iter().all(|it| it.kind == "bool"))
+        {
+            Some(last) => (last["terminal"], last["outcome"]) = (json!(true), json!("completed")),
+            None => steps.push(finishing(form, path)),
+        }
         starts.push(steps[start]["id"].clone());
     }
     if form.paths.len() > 1 {
         steps.insert(first_after_identity, choosing(&form.paths, &starts));
     }
-    if let Some(reason) = &form.reason {
+    if let Some(reason) = form.reason.as_ref().filter(|_| first_after_identity > 0) {
         let step = &mut steps[first_after_identity];
         let asks = step["collect"].as_object().and_then(|slots| slots.values().next()?["ask"].as_str());
         let question = asks.or_else(|| step["say"].as_str()?.split('"').nth(1)).unwrap_or_default();
@@ -129,7 +140,7 @@ fn finishing(form: &Form, path: &Path) -> Value {
     let mut step = match path.details.is_empty() {
         true => json!({
             "id": path.id("questions"), "purpose": "Answer their questions from the facts.",
-            "say": say("Ask \"Is there anything you would like to know?\""),
+            "say": say("Ask \"What would you like to know?\""),
             "done_when": "The caller has no more questions.",
         }),
         false => json!({
@@ -138,14 +149,17 @@ fn finishing(form: &Form, path: &Path) -> Value {
             "done_when": "The caller has confirmed.",
         }),
     };
-    let at_stake = needs_a_gate(&form.description.goal)
-        || path.details.iter().any(|detail| detail.is_identity() || needs_a_gate(&detail.label));
-    if at_stake && !path.details.is_empty() {
+    if is_at_stake(form, path) && !path.details.is_empty() {
         step["gate"] = json!("hard");
         step["require"] = path.details.iter().map(Detail::key).collect();
     }
     (step["terminal"], step["outcome"]) = (json!(true), json!("completed"));
     step
+}
+
+fn is_at_stake(form: &Form, path: &Path) -> bool {
+    needs_a_gate(&form.description.goal)
+        || path.details.iter().any(|detail| detail.is_identity() || needs_a_gate(&detail.label))
 }
 
 /// The step and the interrupt for a rule that has the agent tell the caller something, or pass them on.

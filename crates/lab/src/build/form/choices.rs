@@ -75,28 +75,35 @@ fn plain(clauses: &[&Clause]) -> Option<Vec<String>> {
     // In "it's $6 a meal, regular or vegetarian", the list begins after the price.
     let first = first + usize::from(clauses[first].words.iter().any(|word| is_a_price(word)));
     let (opening, rest) = clauses[first..=last].split_first()?;
-    let is_either = opening.words.iter().any(|word| among("either", word));
-    let is_announced = opening.joint == ":" || is_either;
-    let head = if opening.joint == ":" { leading(&opening.words) } else { ending(&opening.words) };
+    let after_either = opening.words.iter().position(|word| among("either", word)).map(|either| either + 1);
+    let announced = after_either.or((opening.joint == ":").then_some(0));
+    let head = announced.map_or_else(|| ending(&opening.words), |start| leading(&opening.words[start..]));
     let others =
         rest.iter().map(|clause| leading(clause.words.strip_prefix(&["or"]).unwrap_or(&clause.words)));
     let mut options = [head].into_iter().chain(others).map(name).collect::<Option<Vec<_>>>()?;
     share_unit(&mut options);
-    (options.len() > 2 || options.len() == 2 && is_announced && clauses[last].joint != "and")
+    (options.len() > 2 || options.len() == 2 && announced.is_some() && clauses[last].joint != "and")
         .then_some(options)
 }
 
 fn opens_a_list(clause: &Clause) -> bool {
-    clause.words.iter().any(|word| is_a_price(word) || is_form_among(BEFORE_OPTION, word))
+    clause
+        .words
+        .iter()
+        .any(|word| is_a_price(word) || is_form_among(BEFORE_OPTION, word) || among("which that", word))
 }
 
 /// "3, 6 or 12 months" are all months.
 fn share_unit(options: &mut [String]) {
     let Some((last, others)) = options.split_last_mut() else { return };
-    if let Some((_, unit)) = last.split_once(' ').filter(|_| last.starts_with(char::is_numeric)) {
-        let bare = others.iter_mut().filter(|option| option.chars().all(char::is_numeric));
+    if let Some((_, unit)) = last.split_once(' ').filter(|(count, _)| is_a_count(count)) {
+        let bare = others.iter_mut().filter(|option| is_a_count(option));
         bare.for_each(|option| *option = format!("{option} {unit}"));
     }
+}
+
+fn is_a_count(word: &str) -> bool {
+    word.parse::<f32>().is_ok() || among("one two three four five six seven eight nine ten twelve", word)
 }
 
 fn ending<'a, 'b>(words: &'a [&'b str]) -> &'a [&'b str] {

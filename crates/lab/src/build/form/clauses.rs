@@ -4,7 +4,8 @@ use playcall_format::text::{stem, words};
 
 const JOINING: &str = "and then so but plus including once because";
 /// Pairs that name one thing.
-const PAIRED: &str = "first,last make,model start,end terms,conditions";
+const PAIRED: &str = "first,last make,model start,end terms,conditions \
+    stop,restart start,finish arrival,departure check-in,check-out pickup,return drop-off,pickup";
 /// These join two clauses only before a verb, as in "after checking".
 const TIMING: &str = "before after by while";
 pub(super) const DETERMINERS: &str = "a an the their his her your our its my any both each some";

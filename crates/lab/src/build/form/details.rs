@@ -142,7 +142,7 @@ impl Known {
     }
 
     fn is_covered_by(&self, other: &Detail) -> bool {
-        let said = words(&format!("{} {}", other.label, other.phrase));
+        let said = words(&format!("{} {} {}", other.label, other.phrase, other.options.join(" ")));
         let says = |phrase: &str| phrase.split(' ').all(|word| said.iter().any(|it| is_form_among(word, it)));
         // A phone number is no reference, a count is none either, and a date of birth is no booking's.
         let is_unlike = other.kind == "phone"

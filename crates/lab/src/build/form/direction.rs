@@ -7,7 +7,7 @@ use crate::build::stakes::mentions_any;
 
 const CALLING: &str = "call ring phone remind notify chase survey poll invite contact warn alert inform";
 /// After one of those words, these show it to be a noun, or something that a caller does.
-const NO_OBJECT: &str = "line in centre center agent bot assistant us order for to repair support number booking \
+const NO_OBJECT: &str = "back line in centre center agent bot assistant us order for to repair support number booking \
     receptionist answering system shop of about with when and is are screen screening routing handling plan bill";
 const OUTBOUND: &str = "outbound, follow up, check in with, check in on, check up on, reach out, win back, reminder, \
     reminders, wellness calls, welfare calls";

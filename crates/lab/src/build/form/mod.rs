@@ -79,7 +79,7 @@ pub(super) async fn playbook(mind: &impl SmallModel, brief: &str) -> Result<Draf
     }
     let description = Description::read(&sentences);
     let is_cut = prose::is_cut(brief);
-    let is_outbound = direction::is_outbound(&description.goal);
+    let mut is_outbound = direction::is_outbound(&description.goal);
     let mut authored = Vec::new();
     for choice in &description.choices {
         authored.push(wording::choice(mind, choice).await?);
@@ -101,6 +101,7 @@ pub(super) async fn playbook(mind: &impl SmallModel, brief: &str) -> Result<Draf
         let job =
             if job.trim().contains(' ') { job.to_owned() } else { format!("{job} {}", description.job) };
         let jobs = jobs::likeliest(mind, &job, is_outbound).await?;
+        is_outbound |= description.requests.is_empty() && jobs[0].is("outbound");
         is_a_guess |= jobs.len() > 1 && description.asked.is_empty() && !jobs[0].details.is_empty();
         let mut own = authored.clone();
         own.retain(|detail| paths.is_empty() || detail.options.is_empty() && !jobs[0].is("answers"));

@@ -7,7 +7,7 @@ use super::clauses::{
 const ASKING: &str = "ask get collect capture record note gather find obtain establish including";
 pub(super) const CHECKING: &str = "verify verified check confirm validate authenticate sure match identify";
 /// These have other senses too, and so have the joints among them.
-const HINTING: &str = "take need require log want give provide state say tell told know see rate cover written \
+const HINTING: &str = "take need require log want give given provide state say tell told know see rate cover written \
     with for using on by : questions";
 /// What the name of a detail often ends with, or begins with before "of".
 const DETAIL_NOUNS: &str = "name number date day time address id code postcode zip email phone reference size type \

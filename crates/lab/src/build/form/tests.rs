@@ -49,6 +49,7 @@ fn the_models_list_is_held_to_the_sentence_and_completed() {
     let brief = "Book a table, then ask for the occasion, any allergies and whether they need parking.";
     let found = slots(brief, &[("Details:", "table; occasion; shoe size")]);
     assert_eq!(found, "date time occasion allergies need_parking name phone_number");
+    assert!(!slots("Let guests ask for a cot.", &[("Details:", "cot")]).contains("cot"));
     let told = "Verify the account number, then tell them their balance.";
     assert_eq!(
         slots(told, &[("Details:", "account number; balance")]),
@@ -58,7 +59,8 @@ fn the_models_list_is_held_to_the_sentence_and_completed() {
 
 #[test]
 fn a_markdown_file_reads_as_its_sentences_do() {
-    let markdown = "# Bistro\r\n\r\nBook a table\r\nfor dinner.\r\n\r\nAsk for:\r\n- the occasion\r\n- their email\r\n";
+    let markdown =
+        "# Bistro\r\n\r\nBook a table\r\nfor dinner.\r\n\r\nAsk for:\r\n- the occasion\r\n- their email\r\n";
     assert_eq!(
         slots(markdown, &[]),
         slots("Book a table for dinner. Ask for the occasion, their email.", &[])
