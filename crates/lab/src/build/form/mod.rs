@@ -61,11 +61,11 @@ pub(super) trait SmallModel {
 
 impl SmallModel for Mind {
     async fn score_labels(&self, shots: &str, case: &str, labels: &[&str]) -> Result<Vec<f32>, Error> {
-        Ok(Mind::score_labels(self, shots, case, labels).await?)
+        Mind::score_labels(self, shots, case, labels).await
     }
 
     async fn write_line(&self, shots: &str, case: &str) -> Result<String, Error> {
-        Ok(Mind::write_line(self, shots, case).await?)
+        Mind::write_line(self, shots, case).await
     }
 }
 
