@@ -23,6 +23,7 @@ use self::description::Description;
 use self::details::Detail;
 use self::jobs::Job;
 use super::Draft;
+use super::stakes::{is_about_identity, mentions_any};
 use crate::Error;
 
 /// The model reads slowly, so it looks for details in only this many sentences.
@@ -80,6 +81,8 @@ pub(super) async fn playbook(mind: &impl SmallModel, brief: &str) -> Result<Draf
     let description = Description::read(&sentences);
     let is_cut = prose::is_cut(brief);
     let mut is_outbound = direction::is_outbound(&description.goal);
+    // On a call that the agent makes, "confirm their address" is its purpose and no check on who has answered.
+    let checks_identity = !is_outbound || is_about_identity(brief) || mentions_any(brief, "first, before");
     let mut authored = Vec::new();
     for choice in &description.choices {
         authored.push(wording::choice(mind, choice).await?);
@@ -89,7 +92,7 @@ pub(super) async fn playbook(mind: &impl SmallModel, brief: &str) -> Result<Draf
         if details.is_empty() {
             details.push(wording::detail(mind, &description.job, &asked.phrase, brief).await?);
         }
-        details.iter_mut().for_each(|detail| detail.is_checked = asked.is_checked && !is_outbound);
+        details.iter_mut().for_each(|detail| detail.is_checked = asked.is_checked && checks_identity);
         authored.extend(details);
     }
 

@@ -126,7 +126,7 @@ fn each_thing_that_a_caller_can_do_has_a_path() {
 #[test]
 fn someone_who_is_rung_is_identified_before_they_hear_why() {
     let steps =
-        &file("Chase unpaid rent. Verify their date of birth.", &[("Line:", "about your rent.")])["playbook"];
+        &file("Chase unpaid rent. Verify their postcode.", &[("Line:", "about your rent.")])["playbook"];
     assert_eq!((&steps[0]["gate"], &steps[0]["say_verbatim"]), (&json!("hard"), &Value::Null));
     assert_eq!(steps[1]["say_verbatim"], "I'm calling about your rent. How much are you able to pay?");
 }
