@@ -67,7 +67,8 @@ impl Outline {
 impl Item {
     fn read(line: &str) -> Option<Self> {
         let (head, text) = line.trim().strip_prefix(['-', '*'])?.split_once(':')?;
-        let item = Item { label: words(&head.replace("'s", "")), text: text.trim().to_owned() };
+        let label = head.split_once('(').map_or(head, |(label, _aside)| label);
+        let item = Item { label: words(&label.replace("'s", "")), text: text.trim().to_owned() };
         // A line with no full stop was cut off at the token limit.
         (is_a_label(&item.label) && item.text.ends_with(['.', '?', '!'])).then_some(item)
     }
