@@ -16,6 +16,17 @@ pub fn mentions(text: &str, phrase: &str) -> bool {
     spaced(text).contains(&spaced(phrase))
 }
 
+/// Whether `word` is in a list that blanks divide.
+pub fn among(list: &str, word: &str) -> bool {
+    list.split_whitespace().any(|listed| listed == word)
+}
+
+/// The text with its first letter in upper case.
+pub fn capitalised(text: &str) -> String {
+    let mut characters = text.chars();
+    characters.next().into_iter().flat_map(char::to_uppercase).chain(characters).collect()
+}
+
 /// An English word in lower case without its ending, so that forms of one word are equal.
 pub fn stem(word: &str) -> &str {
     let cut = |word, ending| str::strip_suffix(word, ending).filter(|rest| rest.len() >= 3).unwrap_or(word);

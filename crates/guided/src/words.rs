@@ -46,11 +46,6 @@ pub(crate) fn english_words(text: &str) -> Vec<Word> {
         .collect()
 }
 
-/// Whether `word` is in a list that blanks divide.
-pub(crate) fn among(list: &str, word: &str) -> bool {
-    list.split_whitespace().any(|listed| listed == word)
-}
-
 /// Whether `text` has a word of such a list.
 pub(crate) fn has_any(text: &str, list: &str) -> bool {
     english_words(text).iter().any(|word| among(list, &word.text))
@@ -117,11 +112,7 @@ pub(crate) fn one_line(text: &str) -> String {
     line[..line.floor_char_boundary(MOST_PROMPT_BYTES)].to_owned()
 }
 
-pub(crate) fn capitalised(text: &str) -> String {
-    let mut characters = text.chars();
-    characters.next().into_iter().flat_map(char::to_uppercase).chain(characters).collect()
-}
-
+pub(crate) use playcall_format::text::{among, capitalised};
 pub(crate) use playcall_spoken::figures;
 
 #[cfg(test)]

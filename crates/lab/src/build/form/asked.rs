@@ -41,7 +41,11 @@ pub(super) fn may_list(sentence: &str, is_first: bool) -> bool {
     }
     clauses.iter().any(|clause| clause.words.iter().take(2).any(|word| is_a_request(word)))
         || is_hinted && (is_a_verb(opening) || clauses.get(1).is_some_and(|second| second.joint == ":"))
-        || REQUIRING.split(", ").any(|phrase| holds(sentence, phrase))
+        || states_a_need(sentence)
+}
+
+fn states_a_need(sentence: &str) -> bool {
+    REQUIRING.split(", ").any(|phrase| holds(sentence, phrase))
 }
 
 /// What a sentence asks for, given the model's list with `;` between its items, and the words that are not about that.
@@ -59,7 +63,7 @@ pub(super) fn read(sentence: &str, listed: &str, is_first: bool) -> (Vec<Asked>,
     // With no verb of asking, only what the list holds shows it to be one of details.
     let is_requested =
         clauses.iter().flat_map(|it| &it.words).skip(usize::from(is_first)).any(|word| is_a_request(word))
-            || REQUIRING.split(", ").any(|phrase| holds(sentence, phrase));
+            || states_a_need(sentence);
     if !is_requested
         && !found.iter().any(|item| names_a_detail(&item.words()) || is_a_question(&item.words()))
     {

@@ -1,6 +1,6 @@
 //! A form, written down as a playbook in the simple format.
 
-use playcall_format::text::words;
+use playcall_format::text::{capitalised, words};
 use serde_json::{Value, json};
 
 use super::clauses::{among, is_a_price, says_something};
@@ -48,7 +48,10 @@ pub(super) fn playbook(form: &Form) -> Value {
     }
     for ((case, action), number) in description.rules.iter().zip(1..) {
         match referral(&format!("rule_{number}"), case, action) {
-            Some((step, interrupt)) => _ = (steps.push(step), interrupts.push(interrupt)),
+            Some((step, interrupt)) => {
+                steps.push(step);
+                interrupts.push(interrupt);
+            }
             None => playbook["fallback_actions"][format!("If {case}")] = action.as_str().into(),
         }
     }
@@ -92,7 +95,7 @@ fn steps(form: &Form) -> Vec<Value> {
             .last_mut()
             .filter(|_| is_plain && !details.is_empty() && details.iter().all(|it| it.kind == "bool"))
         {
-            Some(last) => (last["terminal"], last["outcome"]) = (json!(true), json!("completed")),
+            Some(last) => end_at(last, "completed"),
             None => steps.push(finishing(form, path)),
         }
         starts.push(steps[start]["id"].clone());
@@ -153,8 +156,13 @@ fn finishing(form: &Form, path: &Path) -> Value {
         step["gate"] = json!("hard");
         step["require"] = path.details.iter().map(Detail::key).collect();
     }
-    (step["terminal"], step["outcome"]) = (json!(true), json!("completed"));
+    end_at(&mut step, "completed");
     step
+}
+
+fn end_at(step: &mut Value, outcome: &str) {
+    step["terminal"] = json!(true);
+    step["outcome"] = json!(outcome);
 }
 
 fn is_at_stake(form: &Form, path: &Path) -> bool {
@@ -179,7 +187,7 @@ fn referral(id: &str, case: &str, action: &str) -> Option<(Value, Value)> {
         step["handover"] = json!(true);
     }
     match hands_over || mentions_any(action, ENDING) {
-        true => (step["terminal"], step["outcome"]) = (json!(true), json!("referred")),
+        true => end_at(&mut step, "referred"),
         false => interrupt["resume"] = json!(true),
     }
     Some((step, interrupt))
@@ -209,8 +217,7 @@ fn topic(sentence: &str) -> String {
 
 /// With a capital and a full stop, a fact is spoken as it is written.
 fn as_sentence(text: &str) -> String {
-    let (first, rest) = text.split_at(text.ceil_char_boundary(1));
-    format!("{}{rest}{}", first.to_uppercase(), if rest.ends_with(['.', '!', '?']) { "" } else { "." })
+    capitalised(text) + if text.ends_with(['.', '!', '?']) { "" } else { "." }
 }
 
 impl Path<'_> {

@@ -1,6 +1,6 @@
 //! A sentence, cut at its commas and joining words.
 
-use playcall_format::text::{stem, words};
+use playcall_format::text::{self, stem, words};
 
 const JOINING: &str = "and then so but plus including once because";
 /// Pairs that name one thing.
@@ -68,16 +68,19 @@ fn start<'a>(all: &mut Vec<Clause<'a>>, joint: &'a str) {
 
 /// Whether `word`, in any letter case, is in a list that blanks divide.
 pub(super) fn among(list: &str, word: &str) -> bool {
-    let word = word.to_lowercase().replace('’', "'");
-    list.split_whitespace().any(|listed| listed == word)
+    text::among(list, &as_listed(word))
 }
 
 /// The same for any form of the word.
 pub(super) fn is_form_among(list: &str, word: &str) -> bool {
-    let word = word.to_lowercase().replace('’', "'");
+    let word = as_listed(word);
     list.split_whitespace().any(|listed| stem(listed) == stem(&word) && listed.len() <= word.len())
         || word.strip_suffix("ies").is_some_and(|start| among(list, &format!("{start}y")))
         || word.strip_suffix("ing").is_some_and(|start| among(list, without_doubled_end(start)))
+}
+
+fn as_listed(word: &str) -> String {
+    word.to_lowercase().replace('’', "'")
 }
 
 fn without_doubled_end(word: &str) -> &str {

@@ -105,7 +105,7 @@ fn introduces_the_business(sentence: &str) -> bool {
     among("we we're i i'm our my this you you're", opening) && !mentions_any(sentence, "want, need, like")
 }
 
-fn rule(sentence: &str) -> Option<(String, String)> {
+pub(super) fn rule(sentence: &str) -> Option<(String, String)> {
     let (opening, rest) = sentence.split_once(' ')?;
     let words: Vec<_> = rest.split_whitespace().collect();
     let opens_action =

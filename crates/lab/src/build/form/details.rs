@@ -115,9 +115,11 @@ fn distinct(authored: Vec<Detail>) -> Vec<Detail> {
     details
 }
 
-/// Whether a word before a detail's name adds nothing to it.
-pub(super) fn is_padding(word: &str) -> bool {
-    among(DETERMINERS, word) || among("caller's customer's patient's good it's", word)
+/// A phrase without the words before a detail's name that add nothing to it.
+pub(super) fn without_padding(phrase: &str) -> String {
+    let is_padding =
+        |word: &&str| among(DETERMINERS, word) || among("caller's customer's patient's good it's", word);
+    phrase.split(' ').skip_while(is_padding).collect::<Vec<_>>().join(" ")
 }
 
 #[cfg(test)]
@@ -149,9 +151,7 @@ impl Known {
             || other.kind == "int" && self.detail.label.ends_with(" number")
             || mentions(&other.label, "birth") && self.detail.kind == "date";
         other.key() == self.detail.key()
-            || other.options.len() > 1
-                && other.phrase.is_empty()
-                && WHAT_IS_WANTED.contains(&self.detail.label.as_str())
+            || !other.options.is_empty() && WHAT_IS_WANTED.contains(&self.detail.label.as_str())
             || !is_unlike && !self.covered_by.is_empty() && self.covered_by.split(", ").any(says)
     }
 }
@@ -159,8 +159,7 @@ impl Known {
 impl Detail {
     /// The known details that a phrase names: "the dates" are two.
     pub(super) fn named(phrase: &str) -> Vec<Detail> {
-        let bare =
-            words(&phrase.split(' ').skip_while(|word| is_padding(word)).collect::<Vec<_>>().join(" "));
+        let bare = words(&without_padding(phrase));
         let is_named =
             |known: &&Known| !bare.is_empty() && known.names.split(", ").any(|name| words(name) == bare);
         KNOWN.iter().filter(is_named).map(|known| known.detail.clone()).collect()

@@ -53,8 +53,9 @@ pub(super) async fn likeliest(
     nearest.reverse();
     let kinds: Vec<_> = JOBS.iter().map(|each| each.kind).collect();
     let scores = mind.score_labels(&shots, &format!("{}Job: {job}\nKind:", nearest.concat()), &kinds).await?;
+    let likeness = LIKENESS.of_kinds(&job);
     let weigh = |(place, (each, score)): (usize, (&'static Job, f32))| {
-        (each, score + LIKENESS.of_kind(&job, place) + each.suggested_by(&job, is_outbound))
+        (each, score + likeness[place] + each.suggested_by(&job, is_outbound))
     };
     let mut ranked: Vec<_> = JOBS.iter().zip(scores).enumerate().map(weigh).collect();
     ranked.sort_by(|a, b| b.1.total_cmp(&a.1));

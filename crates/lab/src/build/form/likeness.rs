@@ -18,6 +18,7 @@ pub(super) struct Likeness {
 }
 
 impl Likeness {
+    /// The examples come kind by kind, and every kind has one.
     pub(super) fn new(examples: impl Iterator<Item = (usize, &'static str)>) -> Self {
         let examples: Vec<_> = examples.map(|(kind, text)| (kind, text, terms(text))).collect();
         let mut counts = HashMap::new();
@@ -27,12 +28,15 @@ impl Likeness {
         Likeness { examples, counts }
     }
 
-    /// Naive Bayes: by how much, in nats, the job's terms are likelier for this kind than for one that has none.
-    pub(super) fn of_kind(&self, job: &str, kind: usize) -> f32 {
-        let own: Vec<_> = self.examples.iter().filter(|example| example.0 == kind).collect();
-        let share =
-            |term: &String| own.iter().filter(|it| it.2.contains(term)).count() as f32 / own.len() as f32;
-        self.rarities(job).iter().map(|(term, rarity)| (TRUST * share(term) * rarity).ln_1p()).sum()
+    /// Naive Bayes: for each kind, by how much, in nats, the job's terms are likelier than for one that has none.
+    pub(super) fn of_kinds(&self, job: &str) -> Vec<f32> {
+        let rarities = self.rarities(job);
+        let score = |own: &[(usize, &str, HashSet<String>)]| {
+            let share =
+                |term: &String| own.iter().filter(|it| it.2.contains(term)).count() as f32 / own.len() as f32;
+            rarities.iter().map(|(term, rarity)| (TRUST * share(term) * rarity).ln_1p()).sum()
+        };
+        self.examples.chunk_by(|a, b| a.0 == b.0).map(score).collect()
     }
 
     /// The examples that share the rarest terms with the job, with their kinds. The nearest comes first.

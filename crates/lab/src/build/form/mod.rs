@@ -74,7 +74,8 @@ pub(super) async fn playbook(mind: &impl SmallModel, brief: &str) -> Result<Draf
     let brief = &prose::plain(brief);
     let mut sentences = Vec::new();
     for (place, sentence) in prose::sentences_of(brief).enumerate() {
-        let is_read = place < MOST_READ && asked::may_list(sentence, place == 0);
+        let is_a_rule = place > 0 && description::rule(sentence).is_some();
+        let is_read = place < MOST_READ && !is_a_rule && asked::may_list(sentence, place == 0);
         sentences
             .push((sentence, if is_read { wording::listed(mind, sentence).await? } else { String::new() }));
     }

@@ -1,12 +1,13 @@
 //! The few words that the model writes. Each line is checked, and has a plain one to stand in for it.
 
 use playcall_format::text::{stem, words};
+use playcall_format::{Line, Lines};
 
 use super::SmallModel;
 use super::choices::Choice;
-use super::clauses::{QUESTION_WORDS, SMALL_WORDS, among, says_something};
-use super::details::{Detail, is_padding, kind};
-use super::phrases::names_a_detail;
+use super::clauses::{SMALL_WORDS, among, says_something};
+use super::details::{Detail, kind, without_padding};
+use super::phrases::{is_a_question, names_a_detail};
 use crate::Error;
 use crate::build::outline::opening;
 use crate::build::stakes::mentions_any;
@@ -49,10 +50,10 @@ pub(super) async fn detail(
 fn checked_detail(written: &str, phrase: &str, brief: &str) -> Detail {
     let (label, question) = written.split_once('|').unwrap_or_default();
     let (question, phrase_words) = (question.trim(), phrase.split(' ').collect::<Vec<_>>());
-    let is_a_clause = among(QUESTION_WORDS, phrase_words[0]) || among(SMALL_WORDS, phrase_words[0]);
+    let is_a_clause = is_a_question(&phrase_words) || among(SMALL_WORDS, phrase_words[0]);
     let telling =
         phrase_words.iter().copied().filter(|word| says_something(word)).collect::<Vec<_>>().join(" ");
-    let bare = phrase_words.iter().copied().skip_while(|word| is_padding(word)).collect::<Vec<_>>().join(" ");
+    let bare = without_padding(phrase);
 
     let is_a_name = |label: &String| label.split(' ').all(|word| word == "of" || says_something(word));
     let labels =
@@ -74,7 +75,7 @@ fn checked_detail(written: &str, phrase: &str, brief: &str) -> Detail {
         Some(detail(question.to_owned())).filter(|it| is_sound && !(wants_a_value && it.kind == "bool"));
     worded.unwrap_or_else(|| {
         detail(match () {
-            _ if among(QUESTION_WORDS, phrase_words[0]) => {
+            _ if is_a_question(&phrase_words) => {
                 format!("Can you tell me {}?", to_the_caller(phrase))
             }
             _ if is_a_clause => format!("Can you tell me whether {}?", to_the_caller(phrase)),
@@ -136,10 +137,7 @@ fn which(options: &[String]) -> String {
 }
 
 pub(super) fn one_of(options: &[String]) -> String {
-    match options {
-        [others @ .., last] if !others.is_empty() => format!("{} or {last}", others.join(", ")),
-        _ => options.concat(),
-    }
+    Lines::default().list(options, Line::Or)
 }
 
 /// Why the agent is ringing.
