@@ -7,7 +7,7 @@ use tokio::sync::oneshot;
 use crate::error::{Cancel, Result};
 use crate::inference::Engine;
 use crate::store::{self, Watcher};
-use crate::{Error, Generated, Options, Progress, Prompt};
+use crate::{Adapter, Error, Generated, Options, Progress, Prompt};
 
 /// A loaded model. Clones share its thread, which ends when the last is dropped.
 ///
@@ -101,6 +101,28 @@ impl Embedded {
     ) -> Result<Generated> {
         let prompt = prompt.clone();
         self.run(move |engine, cancel| engine.generate(&prompt, max_tokens, &mut on_text, cancel)).await
+    }
+
+    /// Whether `adapter` is for a model of this one's shape.
+    pub async fn takes(&self, adapter: &Arc<Adapter>) -> Result<bool> {
+        let adapter = adapter.clone();
+        self.run(move |engine, _| Ok(engine.takes(&adapter))).await
+    }
+
+    /// Continues `prompt` greedily with `adapter` applied. Afterwards no token is remembered, but for warmed prefixes on disk.
+    pub async fn generate_adapted(
+        &self,
+        adapter: &Arc<Adapter>,
+        prompt: &Prompt,
+        max_tokens: usize,
+    ) -> Result<Generated> {
+        let (adapter, prompt) = (adapter.clone(), prompt.clone());
+        self.run(move |engine, cancel| {
+            engine.adapted(adapter, |engine| {
+                engine.generate(&prompt, max_tokens, &mut |_| ControlFlow::Continue(()), cancel)
+            })
+        })
+        .await
     }
 
     async fn run<T: Send + 'static>(

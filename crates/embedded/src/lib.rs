@@ -32,5 +32,6 @@ pub use chat::reply_from;
 pub use error::Error;
 pub use handle::Embedded;
 pub use inference::{Finish, Generated};
+pub use llama::Adapter;
 pub use options::{Options, Phase, Progress, Source};
 pub use prompt::Prompt;

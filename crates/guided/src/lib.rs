@@ -6,6 +6,7 @@
 #![deny(missing_docs)]
 
 mod director;
+mod drafting;
 mod oracle;
 mod reading;
 mod shots;
@@ -45,18 +46,10 @@ impl Guided {
         async move { _ = warm::warm(&oracle, &program).await }
     }
 
-    /// The log-probability of each label as the end of `case`, after the examples in `shots`.
-    pub async fn score_labels(&self, shots: &str, case: &str, labels: &[&str]) -> Result<Vec<f32>> {
+    /// Drafts the form for a job that is described on one line.
+    pub async fn draft_form(&self, job: &str) -> Result<String> {
         let _urgent = self.oracle.urgently();
-        self.oracle.score_labels(shots, case, labels).await
-    }
-
-    /// The rest of the line that `case` ends with, up to its first question.
-    pub async fn write_line(&self, shots: &str, case: &str) -> Result<String> {
-        let _urgent = self.oracle.urgently();
-        let mut line = Vec::new();
-        self.oracle.write(shots, case, |sentence| line.push(sentence.to_owned())).await?;
-        Ok(line.join(" "))
+        drafting::draft(&self.oracle.model, job).await
     }
 
     /// Does one piece of the engine's work. Dropping the stream cancels it.

@@ -107,6 +107,27 @@ async fn an_open_question_keeps_the_whole_answer() {
 
 #[tokio::test]
 #[ignore = "downloads HuggingFaceTB/SmolLM2-135M-Instruct"]
+async fn a_branch_on_no_follows_the_answer_to_its_own_step() {
+    for (answers, step) in [(["yes", "no"], "refused"), (["no", "yes"], "more")] {
+        let mut call = open(
+            "playbook:
+              - { id: first, collect: { member: { type: bool, ask: 'Are you a member?' } } }
+              - id: offer
+                collect: { renewing: { type: bool, ask: 'Will you renew?' } }
+                branches: [{ when: The caller says no., to: refused }]
+              - { id: more, collect: { day: date }, terminal: true }
+              - { id: refused, collect: [reason] }",
+        )
+        .await;
+        for words in answers {
+            call.turn(Some(words)).await.unwrap();
+        }
+        assert_eq!(call.conversation.scene().step().id, step);
+    }
+}
+
+#[tokio::test]
+#[ignore = "downloads HuggingFaceTB/SmolLM2-135M-Instruct"]
 async fn a_last_step_that_is_hard_reads_back_with_no_goodbye() {
     let mut call = open(
         "playbook:

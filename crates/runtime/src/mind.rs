@@ -70,25 +70,14 @@ impl Mind {
         }
     }
 
-    /// The log-probability of each label as the end of `case`, after the examples in `shots`.
-    /// Only the embedded model can say.
-    pub async fn score_labels(&self, shots: &str, case: &str, labels: &[&str]) -> Result<Vec<f32>, Error> {
+    /// The form for a job that is described on one line. Only the embedded model drafts one.
+    pub async fn draft_form(&self, job: &str) -> Result<String, Error> {
         #[cfg(feature = "local")]
         if let Mind::Guided(_, guided) = self {
-            return guided.score_labels(shots, case, labels).await.map_err(Error::from);
+            return guided.draft_form(job).await.map_err(Error::from);
         }
-        _ = (shots, case, labels);
-        Err(Error::Setup(format!("{} cannot score labels", self.model().name())))
-    }
-
-    /// The rest of the line that `case` ends with. Only the embedded model continues plain text.
-    pub async fn write_line(&self, shots: &str, case: &str) -> Result<String, Error> {
-        #[cfg(feature = "local")]
-        if let Mind::Guided(_, guided) = self {
-            return guided.write_line(shots, case).await.map_err(Error::from);
-        }
-        _ = (shots, case);
-        Err(Error::Setup(format!("{} cannot continue a line", self.model().name())))
+        _ = job;
+        Err(Error::Setup(format!("{} cannot draft a form", self.model().name())))
     }
 
     pub fn is_guided(&self) -> bool {

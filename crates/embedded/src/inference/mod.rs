@@ -8,8 +8,10 @@ mod vocabulary;
 pub use generate::{Finish, Generated};
 pub(crate) use vocabulary::Vocabulary;
 
+use std::sync::Arc;
+
 use crate::error::{Cancel, Error, Result};
-use crate::llama::{Batch, Llama, Memory, Slot};
+use crate::llama::{Adapter, Batch, Llama, Memory, Slot};
 use crate::store::{Converted, PrefixFiles};
 use crate::{Options, Prompt};
 use tree::TokenTree;
@@ -24,6 +26,7 @@ pub(crate) struct Engine {
     tree: TokenTree,
     memory: Memory,
     prefix_files: PrefixFiles,
+    adapter: Option<Arc<Adapter>>,
 }
 
 impl Engine {
@@ -33,6 +36,7 @@ impl Engine {
             tree: TokenTree::new(slots),
             memory: Memory::new(&llama.config, slots),
             prefix_files: PrefixFiles::new(options, identity),
+            adapter: None,
             llama,
             vocabulary,
         }
@@ -44,6 +48,25 @@ impl Engine {
 
     pub(crate) fn count_tokens(&self, prompt: &Prompt) -> Result<usize> {
         Ok(self.vocabulary.encode_prompt(prompt)?.len())
+    }
+
+    pub(crate) fn takes(&self, adapter: &Adapter) -> bool {
+        adapter.fits(&self.llama.config)
+    }
+
+    /// What is read with an adapter is wrong without it, and the other way round, so both changes forget everything.
+    pub(crate) fn adapted<T>(
+        &mut self,
+        adapter: Arc<Adapter>,
+        job: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<T> {
+        if !self.takes(&adapter) {
+            return Err(Error::Model("the adapter is for a model of another shape".into()));
+        }
+        (self.adapter, self.tree) = (Some(adapter), TokenTree::new(self.tree.capacity()));
+        let result = job(self);
+        (self.adapter, self.tree) = (None, TokenTree::new(self.tree.capacity()));
+        result
     }
 
     pub(crate) fn warm(&mut self, prefix: &Prompt, cancel: Cancel) -> Result<()> {
@@ -96,7 +119,9 @@ impl Engine {
             }
             let rows: Vec<_> =
                 added.into_iter().map(|(index, at)| (sequences[index][at], &paths[index][..=at])).collect();
-            if let Err(error) = self.llama.forward(&Batch::new(&rows), &mut self.memory) {
+            if let Err(error) =
+                self.llama.forward(&Batch::new(&rows), self.adapter.as_deref(), &mut self.memory)
+            {
                 self.tree = TokenTree::new(self.tree.capacity());
                 return Err(error);
             }

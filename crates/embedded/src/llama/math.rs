@@ -24,6 +24,10 @@ pub(super) fn add(sums: &mut [f32], terms: &[f32]) {
     sums.iter_mut().zip(terms).for_each(|(sum, term)| *sum += term);
 }
 
+pub(super) fn dot(left: &[f32], right: &[f32]) -> f32 {
+    left.iter().zip(right).map(|(a, b)| a * b).sum()
+}
+
 pub(super) fn rms_norm(rows: &[f32], weights: &[f32], epsilon: f32, output: &mut Vec<f32>) {
     output.clear();
     for row in rows.chunks(weights.len()) {

@@ -1,5 +1,6 @@
 //! The Llama forward pass. It knows tokens and slots, and nothing of text, files or prefixes.
 
+mod adapter;
 mod attention;
 #[cfg(target_arch = "x86_64")]
 mod avx2;
@@ -8,6 +9,7 @@ mod math;
 mod matrix;
 mod memory;
 
+pub use adapter::Adapter;
 pub(crate) use attention::Batch;
 pub(crate) use config::Config;
 pub(crate) use math::log_sum_exp;
@@ -114,25 +116,38 @@ impl Llama {
     }
 
     /// Reads the batch's tokens and fills their slots in `memory`.
-    pub(crate) fn forward(&self, batch: &Batch, memory: &mut Memory) -> Result<()> {
+    pub(crate) fn forward(
+        &self,
+        batch: &Batch,
+        adapter: Option<&Adapter>,
+        memory: &mut Memory,
+    ) -> Result<()> {
         let Config { norm_epsilon, mlp_width, .. } = self.config;
         let attention = Attention::new(&self.config, batch);
         let mut state = Vec::new();
         for row in &batch.rows {
             state.extend(self.embedding.row(row.token)?);
         }
-        let [mut normed, mut projected, mut mixed, mut gate_up, mut gated, mut update] = Default::default();
+        let [mut normed, mut projected, mut mixed, mut gate_up, mut gated, mut update]: [Vec<f32>; 6] =
+            Default::default();
         for (index, layer) in self.layers.iter().enumerate() {
+            let apply = |matrix: &Matrix, name, input: &[f32], output: &mut Vec<f32>| {
+                matrix.apply(input, output)?;
+                if let Some(adapter) = adapter {
+                    adapter.add(index, name, input, output);
+                }
+                Result::<()>::Ok(())
+            };
             math::rms_norm(&state, &layer.attention_norm, norm_epsilon, &mut normed);
-            layer.query_key_value.apply(&normed, &mut projected)?;
+            apply(&layer.query_key_value, "query_key_value", &normed, &mut projected)?;
             attention.apply(&projected, memory.layer_mut(index), &mut mixed);
-            layer.attention_output.apply(&mixed, &mut update)?;
+            apply(&layer.attention_output, "attention_output", &mixed, &mut update)?;
             math::add(&mut state, &update);
 
             math::rms_norm(&state, &layer.mlp_norm, norm_epsilon, &mut normed);
-            layer.gate_up.apply(&normed, &mut gate_up)?;
+            apply(&layer.gate_up, "gate_up", &normed, &mut gate_up)?;
             math::swiglu(&gate_up, mlp_width, &mut gated);
-            layer.down.apply(&gated, &mut update)?;
+            apply(&layer.down, "down", &gated, &mut update)?;
             math::add(&mut state, &update);
         }
         math::rms_norm(&state, &self.final_norm, norm_epsilon, &mut normed);

@@ -13,9 +13,9 @@ use tempfile::TempDir;
 pub(crate) const CONTEXT: usize = 200;
 const VOCABULARY: usize = 272;
 /// These give Q8_0, F32 and Q6_K matrices.
-const WIDTH: usize = 32;
+pub(crate) const WIDTH: usize = 32;
 const QUERY_WIDTH: usize = 24;
-const MLP_WIDTH: usize = 256;
+pub(crate) const MLP_WIDTH: usize = 256;
 /// Two layers of two key heads with six keys and six values, and the output, at two bytes each.
 pub(crate) const BYTES_PER_TOKEN: usize = 2 * (2 * 2 * 12 + WIDTH);
 

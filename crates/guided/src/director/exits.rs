@@ -145,6 +145,9 @@ impl<'a> Hearing<'a> {
 
     /// How much likelier, in nats, the model finds the condition true than false.
     async fn belief(&self, condition: &str, values: &Values) -> Result<f32> {
+        if let Some(holds) = self.is_the_answer(condition, values) {
+            return Ok(if holds { f32::INFINITY } else { f32::NEG_INFINITY });
+        }
         let earlier = self.scene.state.slots.iter().filter_map(|(key, filled)| {
             let slot = self.scene.program.slots.get(key)?;
             let bears =
@@ -168,6 +171,18 @@ impl<'a> Hearing<'a> {
             self.turn.assent == Assent::No && Needs::of(self.scene.step(), condition) == Needs::Agreement;
         let weight = if refuses { 0.0 } else { SAME_WORDS };
         Ok(scores[0] - scores[1] + weight * self.share_said(condition))
+    }
+
+    /// "The caller says no", at a step that asks one yes-or-no question, is about the answer to that.
+    fn is_the_answer(&self, condition: &str, values: &Values) -> Option<bool> {
+        let step = self.scene.step();
+        let [slot] = &step.slots[..] else { return None };
+        let mut said = english_words(condition);
+        said.retain(|word| word.text != "the" && !among(ABOUT_THE_CALLER, &word.text));
+        let [wanted] = &said[..] else { return None };
+        let is_given =
+            values.claims.iter().any(|claim| claim.name == slot.key && claim.value == wanted.text.as_str());
+        (is_yes_no(step, slot) && among("yes no", &wanted.text)).then_some(is_given)
     }
 
     /// How much of the condition's own vocabulary the caller used, from 0 to 1.

@@ -75,7 +75,7 @@ impl Item {
 }
 
 /// As much of a brief as the model reads, on one line.
-pub(super) fn opening(brief: &str) -> String {
+fn opening(brief: &str) -> String {
     brief[..brief.floor_char_boundary(MOST_BRIEF_BYTES)].split_whitespace().collect::<Vec<_>>().join(" ")
 }
 

@@ -1,172 +1,150 @@
-//! Whole forms, on a model that has no view of the kind of job and writes only what it is given.
+//! From a model's lines to a playbook.
 
-use futures_util::FutureExt;
-use playcall_format::{Playbook, document};
+use std::fs;
+
+use playcall_format::document;
 use serde_json::{Value, json};
 
-use super::direction::is_outbound;
-use super::{SmallModel, playbook};
-use crate::Error;
+use super::{Description, written_down};
 use crate::build::{Draft, checked, stakes};
 
-/// Each line is the answer to a case that holds the words before it.
-struct Scripted<'a>(&'a [(&'a str, &'a str)]);
-
-impl SmallModel for Scripted<'_> {
-    async fn score_labels(&self, _: &str, _: &str, labels: &[&str]) -> Result<Vec<f32>, Error> {
-        Ok(vec![0.0; labels.len()])
-    }
-
-    async fn write_line(&self, _: &str, case: &str) -> Result<String, Error> {
-        Ok(self.0.iter().find(|(words, _)| case.contains(words)).map_or("", |(_, line)| line).to_owned())
-    }
+/// It passes `check` with no warning, and has its goodbye and its gates.
+fn draft(brief: &str, lines: &str) -> Draft {
+    let draft = written_down(lines, &Description::read(brief)).unwrap();
+    let (found, playbook) =
+        checked(draft.text.clone(), None).unwrap_or_else(|faults| panic!("{lines}\n{faults}"));
+    assert_eq!([found.warnings, stakes::shortcomings(&playbook)].concat(), [""; 0], "{brief}\n{lines}");
+    draft
 }
 
-fn draft(brief: &str, lines: &[(&str, &str)]) -> (Draft, Playbook) {
-    let draft = playbook(&Scripted(lines), brief).now_or_never().unwrap().unwrap();
-    let (_, playbook) =
-        checked(draft.text.clone(), None).unwrap_or_else(|faults| panic!("{brief}\n{faults}"));
-    (draft, playbook)
+fn file(brief: &str, lines: &str) -> Value {
+    document::parse(&draft(brief, lines).text).unwrap()
 }
 
-fn file(brief: &str, lines: &[(&str, &str)]) -> Value {
-    document::parse(&draft(brief, lines).0.text).unwrap()
-}
-
-fn slots(brief: &str, lines: &[(&str, &str)]) -> String {
-    draft(brief, lines).1.slots.keys().cloned().collect::<Vec<_>>().join(" ")
+fn ids(file: &Value) -> String {
+    file["playbook"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|step| step["id"].as_str().unwrap())
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 #[test]
-fn a_job_gets_the_details_of_its_kind() {
-    assert_eq!(slots("Book a haircut and confirm it.", &[]), "date time name phone_number");
-    assert_eq!(slots("Report graffiti on a bridge.", &[]), "location problem name phone_number");
-    assert_eq!(slots("Extend a scooter rental.", &[]), "reference_number new_end_date name phone_number");
+#[ignore = "checks thousands of playbooks"]
+fn every_training_form_gives_a_playbook_that_passes() {
+    let files = fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../../training/forms")).unwrap();
+    let texts: Vec<_> = files.map(|file| fs::read_to_string(file.unwrap().path()).unwrap()).collect();
+    for example in texts.iter().flat_map(|text| text.split("\n\n")) {
+        let (job, lines) = example.split_once('\n').unwrap();
+        draft(job.strip_prefix("Job: ").unwrap(), lines);
+    }
 }
 
 #[test]
-fn the_models_list_is_held_to_the_sentence_and_completed() {
-    let brief = "Book a table, then ask for the occasion, any allergies and whether they need parking.";
-    let found = slots(brief, &[("Details:", "table; occasion; shoe size")]);
-    assert_eq!(found, "date time occasion allergies need_parking name phone_number");
-    assert!(!slots("Let guests ask for a cot.", &[("Details:", "cot")]).contains("cot"));
-    let told = "Verify the account number, then tell them their balance.";
-    assert_eq!(
-        slots(told, &[("Details:", "account number; balance")]),
-        "account_number question name phone_number"
+fn options_figures_and_names_stand_only_if_the_author_gave_them() {
+    let brief = "Hire out bikes. Tandems are $30 and cargo bikes $45.";
+    let lines = "in: I can help you hire a bike from Wheelers.\n\
+        bike (tandem / cargo bike): A tandem or a cargo bike?\n\
+        colour (red / blue): Which colour?\n\
+        deposit (amount): How much of the $90 deposit will you pay?\n\
+        adult (yes/no): Are you over 21?\n\
+        close: We shut at 6.";
+    let file = file(brief, lines);
+    assert_eq!(file["opening"], "Hello, and thanks for calling.");
+    assert_eq!(file["closing"], "Thanks for calling. Goodbye!");
+    let slots = json!({
+        "bike": {"values": ["tandem", "cargo bike"], "ask": "A tandem or a cargo bike?"},
+        "colour": {"type": "str", "ask": "Which colour?"},
+        "deposit": {"type": "float", "ask": "What is the deposit?"},
+    });
+    assert_eq!(file["playbook"][0]["collect"], slots);
+    assert_eq!(file["playbook"][1]["gate"], "hard");
+    assert!(draft(brief, lines).warnings[0].ends_with("We shut at 6."));
+}
+
+#[test]
+fn no_password_is_asked_for_and_a_pin_only_if_the_author_says_so() {
+    let lines = "in: I can help.\nnew password: Your new password?\npin: Your PIN?\nname";
+    assert_eq!(file("Reset a password.", lines)["playbook"][0]["require"], json!(["name"]));
+    assert_eq!(file("Reset a password by PIN.", lines)["playbook"][0]["require"], json!(["pin", "name"]));
+}
+
+#[test]
+fn every_sentence_has_its_place() {
+    let file = file(
+        "Send out an electrician. Call-outs cost $70. We work weekdays. Never quote for rewiring. \
+         If they see smoke, tell them to ring 911.",
+        "in: I can take your call-out.\naddress: Where?\nif they see smoke -> end: Please ring 911.\n\
+         fact: We work weekdays\nrule: Never quote for",
     );
+    assert_eq!(file["goal"], "Send out an electrician. If they see smoke, tell them to ring 911.");
+    let facts = json!({"call_outs_cost_price": "Call-outs cost $70.", "work_weekdays": "We work weekdays."});
+    assert_eq!(file["facts"], facts);
+    assert_eq!(file["boundaries"], json!(["Never quote for rewiring."]));
+    assert_eq!(file["interrupts"][0]["when"], "The caller says that they see smoke.");
+    assert_eq!(file["playbook"][2]["say_verbatim"], "Please ring 911.");
+}
+
+#[test]
+fn each_thing_that_a_caller_can_do_has_a_path_with_slots_of_its_own() {
+    let lines = "in: I can help.\nname\nto book:\ndate (date): Which day?\nto cancel:\ndate (date): Which day is it on?";
+    let file = file("Book or cancel a massage.", lines);
+    assert_eq!(file["playbook"][0]["branches"][0]["to"], "cancel_2_details");
+    assert_eq!(file["playbook"][3]["require"], json!(["other_date", "name"]));
+}
+
+#[test]
+fn a_no_leaves_the_later_questions_out() {
+    let lines = "out: I'm calling about your plan.\nrenewing (yes/no): Will you renew?\nno> reason: Why not?\nplan: Which?";
+    let file = file("Ring members about renewing.", lines);
+    assert_eq!(ids(&file), "details details_2 confirm declined goodbye");
+    assert_eq!(file["playbook"][0]["branches"], json!([{"when": "The caller says no.", "to": "declined"}]));
+}
+
+#[test]
+fn someone_who_is_rung_is_identified_before_they_hear_why() {
+    let lines =
+        "out: I'm calling about your rent.\nverify postcode: Your postcode?\ndate (date): When can you pay?";
+    let file = file("Chase unpaid rent. Verify their postcode.", lines);
+    assert_eq!((&file["opening"], &file["playbook"][0]["gate"]), (&json!("Hello."), &json!("hard")));
+    assert_eq!(file["playbook"][1]["say_verbatim"], "I'm calling about your rent. When can you pay?");
 }
 
 #[test]
 fn a_markdown_file_reads_as_its_sentences_do() {
     let markdown =
-        "# Bistro\r\n\r\nBook a table\r\nfor dinner.\r\n\r\nAsk for:\r\n- the occasion\r\n- their email\r\n";
+        "# Bistro\r\n\r\nBook a table\r\nfor dinner.\r\n\r\nAsk for:\r\n- the occasion\r\n- {{ email }}\r\n";
     assert_eq!(
-        slots(markdown, &[]),
-        slots("Book a table for dinner. Ask for the occasion, their email.", &[])
+        Description::read(markdown).line,
+        "Bistro. Book a table for dinner. Ask for: the occasion, (( email ))"
     );
-    assert!(slots(markdown, &[]).contains("time number_of_people occasion name email"));
-}
-
-#[test]
-fn a_question_that_drifts_or_invents_gives_way_to_a_plain_one() {
-    let asked = |line| {
-        let (_, playbook) = draft("Take hat orders. Ask for the head size.", &[("Detail:", line)]);
-        playbook.slots["head_size"].ask.clone().unwrap()
-    };
-    assert_eq!(asked("size | What size is your head?"), "What size is your head?");
-    for line in [
-        "size | Which colour?",
-        "size | Is your head over 58?",
-        "size | What size is your head in Paris?",
-        "?",
-    ] {
-        assert_eq!(asked(line), "What is the head size?");
-    }
-}
-
-#[test]
-fn options_are_the_authors_and_a_tariff_is_only_a_fact() {
-    let options = |sentence| {
-        let (_, playbook) = draft(&format!("Hire out bikes. {sentence}"), &[]);
-        playbook.slots.get("option").map_or(String::new(), |slot| slot.values.join("/"))
-    };
-    assert_eq!(options("Frames are small, medium and large."), "small/medium/large");
-    assert_eq!(options("A tandem is $30 and a cargo bike is $45."), "tandem/cargo bike");
-    assert_eq!(options("They can keep it for 2, 4 or 7 days."), "2 days/4 days/7 days");
-    for sentence in
-        ["Adults are $9, children $5.", "We don't hire helmets, locks or lights.", "Tip $1, $2 or $5."]
-    {
-        assert_eq!(options(sentence), "", "{sentence}");
-    }
-}
-
-#[test]
-fn rules_facts_and_limits_each_have_their_place() {
-    let file = file(
-        "Send out an electrician. Call-outs cost $70. Never quote for rewiring. \
-         If they see smoke, tell them to leave their home and ring 911. If we are full, offer tomorrow.",
-        &[],
-    );
-    assert_eq!(file["facts"], json!({"call_outs_cost_price": "Call-outs cost $70."}));
-    assert_eq!(file["boundaries"], json!(["Never quote for rewiring."]));
-    assert_eq!(file["fallback_actions"], json!({"If we are full": "offer tomorrow."}));
-    assert_eq!(file["interrupts"][0]["when"], "The caller says that they see smoke.");
-    let rule = file["playbook"].as_array().unwrap().iter().find(|step| step["id"] == "rule_1").unwrap();
-    assert_eq!(rule["say_verbatim"], "Please leave your home and ring 911.");
-}
-
-#[test]
-fn each_thing_that_a_caller_can_do_has_a_path() {
-    let file = file("Let clients book, reschedule or cancel a massage.", &[]);
-    let branches = &file["playbook"][0]["branches"];
-    assert_eq!([&branches[0]["to"], &branches[1]["to"]], ["reschedule_details", "cancel_details"]);
-}
-
-#[test]
-fn someone_who_is_rung_is_identified_before_they_hear_why() {
-    let steps =
-        &file("Chase unpaid rent. Verify their postcode.", &[("Line:", "about your rent.")])["playbook"];
-    assert_eq!((&steps[0]["gate"], &steps[0]["say_verbatim"]), (&json!("hard"), &Value::Null));
-    assert_eq!(steps[1]["say_verbatim"], "I'm calling about your rent. How much are you able to pay?");
-}
-
-#[test]
-fn the_direction_of_a_call_is_read_from_its_verb() {
-    for goal in ["Remind members to renew.", "An agent that rings tenants.", "Tell buyers their rug is in."] {
-        assert!(is_outbound(goal), "{goal}");
-    }
-    for goal in ["Tenants call to report leaks.", "Phone line for a vet.", "Tell buyers where their rug is."]
-    {
-        assert!(!is_outbound(goal), "{goal}");
-    }
 }
 
 #[test]
 fn what_the_form_cannot_do_is_said() {
-    let warnings = |brief: &str| draft(brief, &[]).0.warnings.join(" ");
-    assert!(warnings("Track a parcel.").contains("look-up"));
-    assert!(warnings("Answer questions about the zoo.").contains("`facts`"));
-    assert!(warnings(&"Book a table. ".repeat(61)).contains("left out"));
-    assert_eq!(warnings("Book a table."), "");
+    let warnings = |brief: &str, lines| draft(brief, &format!("in: I can help.\n{lines}")).warnings.join(" ");
+    assert!(warnings("Track a parcel.", "name\nlookup").contains("look-up"));
+    assert!(warnings("Answer questions about the zoo.", "").contains("`facts`"));
+    assert!(warnings("Verify the caller, then take an order.", "name").contains("gate: hard"));
+    assert!(warnings(&"Book a table. ".repeat(80), "name").contains("too long"));
+    assert_eq!(warnings("Book a table.", "name"), "");
+    assert!(written_down("Sure! Here is a form.", &Description::read("Book a table.")).is_none());
 }
 
 #[test]
-fn any_description_and_any_answer_give_a_playbook_that_passes() {
-    let pieces: Vec<_> = "Book|cancel|or|and|,|.|:|(|\n|ask for|verify|call|patients|the|date of birth|card number|\
-        whether they|when|If they|tell them to|transfer them|can|$5|is|small|large|3|{{ x }}|{% if|\"|'|#|é|予約|name|\
-        pay|amount|details|dates|with|null|yes|-|;|ask about|You are|\u{feff}|’s|?"
+fn any_lines_give_a_playbook_that_passes() {
+    let pieces: Vec<_> = "name|phone|verify name|verify pin: Your PIN?|ok (yes/no): Is it?|pay (yes/no): Will you pay?|\
+        no> end|no> name|no> amount (amount): How much?|ok: What is it?|size (a / b): A or B?|size (a / a): Which?|\
+        to book:|to :|to \"ask\":|if they swear -> transfer|if they ask -> say: No.|close: Bye {{ x }}.|fact: a or|\
+        rule:|lookup|é予約: 予約?|9: Nine?|: ?|acknowledged: What?|cut off: Which da"
         .split('|')
         .collect();
     let mut random = fastrand::Rng::with_seed(7);
-    for _ in 0..150 {
-        let mut text = |most| {
-            let picked: Vec<_> =
-                (0..random.usize(1..most)).map(|_| pieces[random.usize(..pieces.len())]).collect();
-            picked.join(" ").replace(" ,", ",").replace(" .", ".")
-        };
-        let (brief, line) = (text(30), format!("{} | {}?", text(4), text(5)));
-        let (_, playbook) = draft(&brief, &[("Details:", &brief.replace(',', ";")), ("", &line)]);
-        assert_eq!(stakes::shortcomings(&playbook), [""; 0], "{brief}");
+    for _ in 0..400 {
+        let first = ["in: I can help.", "out: I'm calling.", "out: I'm from Acme."][random.usize(..3)];
+        let lines: Vec<_> = (0..random.usize(..9)).map(|_| pieces[random.usize(..pieces.len())]).collect();
+        draft("A or B.", &format!("{first}\n{}", lines.join("\n")));
     }
 }

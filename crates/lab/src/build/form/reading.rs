@@ -1,0 +1,154 @@
+//! The model's lines, read into a form. `training/README.md` describes them. A line that breaks their grammar is dropped.
+
+use playcall_format::text::words;
+
+use super::description::Description;
+use super::grounding::{asks_for_a_secret, is_offered, is_question_sound, is_statement_sound};
+use super::{Form, Path, Question, Response, Rule};
+use crate::build::stakes::needs_a_gate;
+
+const MOST_LABEL_WORDS: usize = 5;
+const KINDS: [(&str, &str); 7] = [
+    ("date", "date"),
+    ("time", "time"),
+    ("number", "int"),
+    ("amount", "float"),
+    ("yes/no", "bool"),
+    ("phone", "phone"),
+    ("email", "email"),
+];
+/// What a bare word stands for.
+const STOCK: [(&str, &str); 4] = [
+    ("name", "name: What is your name?"),
+    ("phone", "phone number (phone): What number can we reach you on?"),
+    ("email", "email (email): What is your email address?"),
+    ("date of birth", "date of birth (date): What is your date of birth?"),
+];
+
+/// There is none unless the first line gives the direction of the call.
+pub(super) fn form(written: &str, description: &Description) -> Option<Form> {
+    // These go into templates, where braces would be code.
+    let written = written.replace(['{', '}'], "");
+    let mut lines = written.trim().lines().map(str::trim).take_while(|line| !line.is_empty());
+    let (direction, introduction) =
+        lines.next()?.split_once(": ").filter(|(word, _)| ["in", "out"].contains(word))?;
+    let mut form = Form {
+        is_outbound: direction == "out",
+        introduction: is_statement_sound(introduction, &description.line).then(|| introduction.to_owned()),
+        is_at_stake: description.sentences.first().is_some_and(|job| needs_a_gate(job)),
+        ..Form::default()
+    };
+    lines.for_each(|line| form.read(line, description));
+    if let [only] = &mut form.paths[..] {
+        form.questions.splice(..0, std::mem::take(&mut only.questions));
+        form.paths.clear();
+    }
+    Some(form)
+}
+
+impl Form {
+    fn read(&mut self, line: &str, description: &Description) {
+        let text = description.line.as_str();
+        match line.split_once(' ').unwrap_or((line, "")) {
+            ("lookup", "") => self.is_lookup = true,
+            ("fact:", opening) => self.facts.extend(sentence(opening, description, &self.facts)),
+            ("rule:", opening) => self.boundaries.extend(sentence(opening, description, &self.boundaries)),
+            ("close:", close) if is_statement_sound(close, text) => self.close = Some(close.to_owned()),
+            ("close:", close) => self.refused.push(close.to_owned()),
+            ("if", rest) if rest.contains(" -> ") => match rule(rest, text) {
+                Some(rule) => self.rules.push(rule),
+                None => self.refused.push(line.to_owned()),
+            },
+            ("to", heading) if heading.ends_with(':') => self
+                .paths
+                .push(Path { action: heading.trim_end_matches(':').to_owned(), questions: Vec::new() }),
+            ("verify", check) => self.checks.extend(self.new_question(check, text)),
+            ("no>", rest) => {
+                let follow_up = self.new_question(rest, text);
+                match self.open_list().last_mut().filter(|last| last.kind == "bool") {
+                    Some(fork) => fork.after_no.get_or_insert_default().extend(follow_up),
+                    None => self.open_list().extend(follow_up),
+                }
+            }
+            _ => {
+                let question = self.new_question(line, text);
+                self.open_list().extend(question);
+            }
+        }
+    }
+
+    fn open_list(&mut self) -> &mut Vec<Question> {
+        self.paths.last_mut().map_or(&mut self.questions, |path| &mut path.questions)
+    }
+
+    /// Nothing is asked twice in one call, and two questions never share a slot.
+    fn new_question(&self, line: &str, description: &str) -> Option<Question> {
+        let mut new = question(line, description)?;
+        let shared = || self.checks.iter().chain(&self.questions);
+        let this_path = self.paths.last().into_iter().flat_map(|path| &path.questions);
+        if shared().chain(this_path).any(|earlier| earlier.ask == new.ask) {
+            return None;
+        }
+        let asked = shared().chain(self.paths.iter().flat_map(|path| &path.questions));
+        let all: Vec<_> = asked.flat_map(|it| [it].into_iter().chain(it.after_no.iter().flatten())).collect();
+        let clashes = |new: &Question| {
+            all.iter().any(|it| it.key() == new.key() && (&it.ask, it.kind) != (&new.ask, new.kind))
+        };
+        while clashes(&new) {
+            new.label.insert_str(0, "other ");
+        }
+        Some(new)
+    }
+}
+
+/// `label (type): Question?`
+fn question(line: &str, description: &str) -> Option<Question> {
+    let line = STOCK.iter().find(|(word, _)| *word == line).map_or(line, |(_, stock)| stock);
+    let (head, ask) = line.split_once(": ")?;
+    let (label, written_kind) =
+        head.strip_suffix(')').and_then(|head| head.split_once(" (")).unwrap_or((head, ""));
+    let label = words(&label.replace("'s", ""));
+    if !(1..=MOST_LABEL_WORDS).contains(&label.len())
+        || !label[0].starts_with(char::is_alphabetic)
+        || !ask.ends_with('?')
+    {
+        return None;
+    }
+    let kind = KINDS.iter().find(|(name, _)| *name == written_kind).map_or("str", |(_, kind)| kind);
+    let mut options: Vec<_> = written_kind.split(" / ").map(str::to_owned).collect();
+    let is_authored =
+        |(at, option): (usize, &String)| is_offered(option, description) && !options[..at].contains(option);
+    // Options that the model thought of may stay in its question as hints, but they bind no one.
+    if options.len() < 2 || !options.iter().enumerate().all(is_authored) {
+        options.clear();
+    }
+    let label = label.join(" ");
+    if asks_for_a_secret(&label, description) {
+        return None;
+    }
+    Some(match is_question_sound(ask, kind, description) {
+        true => Question { label, kind, options, ask: ask.to_owned(), after_no: None },
+        // A condition with an invented limit is none of the author's.
+        false if kind == "bool" => return None,
+        false => Question { ask: format!("What is the {label}?"), label, kind, options, after_no: None },
+    })
+}
+
+/// `CASE -> transfer`, `CASE -> end: Line.` or `CASE -> say: Line.`
+fn rule(line: &str, description: &str) -> Option<Rule> {
+    let (case, response) = line.split_once(" -> ")?;
+    let response = match response.split_once(": ").filter(|(_, said)| is_statement_sound(said, description)) {
+        Some(("end", said)) => Response::End(said.to_owned()),
+        Some(("say", said)) => Response::Say(said.to_owned()),
+        _ => (response == "transfer").then_some(Response::Transfer)?,
+    };
+    is_statement_sound(&format!("{case}."), description).then(|| Rule { case: case.to_owned(), response })
+}
+
+/// The first sentence not yet `taken` that begins with these words.
+fn sentence(opening: &str, description: &Description, taken: &[usize]) -> Option<usize> {
+    let opening = words(opening);
+    let begins =
+        |place: &usize| !taken.contains(place) && words(&description.sentences[*place]).starts_with(&opening);
+    (0..description.sentences.len()).find(begins).filter(|_| !opening.is_empty())
+}
