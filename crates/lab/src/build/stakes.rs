@@ -13,12 +13,8 @@ pub(super) fn mentions_any(text: &str, phrases: &str) -> bool {
     phrases.split(',').any(|phrase| mentions(text, phrase))
 }
 
-pub(super) fn is_about_identity(text: &str) -> bool {
-    mentions_any(text, IDENTITY)
-}
-
 pub(super) fn needs_a_gate(text: &str) -> bool {
-    mentions_any(text, MONEY) || is_about_identity(text)
+    mentions_any(text, MONEY) || mentions_any(text, IDENTITY)
 }
 
 pub(super) fn shortcomings(playbook: &Playbook) -> Vec<String> {

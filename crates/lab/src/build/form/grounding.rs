@@ -25,8 +25,7 @@ pub(super) fn is_question_sound(ask: &str, kind: &str, description: &str) -> boo
     let is_a_scale = kind == "int" && !has_a_price(ask);
     let in_digits =
         ask.split_whitespace().filter(|word| word.contains(char::is_numeric)).collect::<Vec<_>>().join(" ");
-    ask.ends_with('?')
-        && (is_a_scale || mentions(ask, "digits") || new_figures(&in_digits, description).is_empty())
+    is_a_scale || mentions(ask, "digits") || new_figures(&in_digits, description).is_empty()
 }
 
 /// No one should say a password aloud, nor a PIN unless the author asks for it.
