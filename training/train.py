@@ -3,7 +3,6 @@
 import argparse
 import json
 import math
-import random
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -26,18 +25,21 @@ RANK = 4
 # The lower layers stay as they are, which saves their backward pass.
 ADAPTED_LAYERS = 14
 SCALE = 8.0
-LEARNING_RATE = 6e-4
+LEARNING_RATE = 5e-4
 WARM_UP_STEPS = 10
-BATCH = 4
-HELD_OUT = 36
 STEPS_BETWEEN_SAVES = 10
+# What is asked matters more than its wording, and only a lesson's last form has all its neighbours before it.
+WORDING_WEIGHT = 0.5
+LAST_FORM_WEIGHT = 2.0
 
 
 @dataclass
-class Example:
+class Lesson:
+    """A few examples in a row, as the model meets them when it drafts."""
+
     tokens: list[int]
-    # Only the tokens from here on are learnt.
-    form_starts: int
+    # What each token counts for in the loss.
+    weights: list[float]
 
 
 class Model:
@@ -74,7 +76,6 @@ class Model:
         )
 
     def attend(self, projected: Tensor) -> Tensor:
-        """Attention within one example."""
         length = len(projected)
         queries, keys, values = projected.view(length, 3, self.config["num_attention_heads"], -1).permute(1, 2, 0, 3)
         half = queries.shape[-1] // 2
@@ -88,45 +89,49 @@ class Model:
         mixed = scaled_dot_product_attention(rotated(queries), rotated(keys), values[None], is_causal=True)
         return mixed[0].transpose(0, 1).reshape(length, -1)
 
-    def loss(self, batch: list[Example]) -> Tensor:
-        embedding = self.weights["model.embed_tokens.weight"]
-        lengths = [len(example.tokens) - 1 for example in batch]
-        state = embedding[[token for example in batch for token in example.tokens[:-1]]].float()
+    def loss(self, lesson: Lesson) -> Tensor:
+        tokens, weights = torch.tensor(lesson.tokens), torch.tensor(lesson.weights[1:])
+        state = self.weights["model.embed_tokens.weight"][tokens[:-1]].float()
         for layer in range(self.config["num_hidden_layers"]):
             projected = self.product(f"{layer}.query_key_value", self.norm(f"layers.{layer}.input_layernorm", state))
-            mixed = torch.cat([self.attend(own) for own in projected.split(lengths)])
-            state = state + self.product(f"{layer}.attention_output", mixed)
+            state = state + self.product(f"{layer}.attention_output", self.attend(projected))
             normed = self.norm(f"layers.{layer}.post_attention_layernorm", state)
             gates, values = self.product(f"{layer}.gate_up", normed).chunk(2, -1)
             state = state + self.product(f"{layer}.down", silu(gates) * values)
-        outputs = [own[example.form_starts - 1 :] for own, example in zip(state.split(lengths), batch, strict=True)]
-        logits = self.head(self.norm("norm", torch.cat(outputs)))
-        wanted = [token for example in batch for token in example.tokens[example.form_starts :]]
-        return cross_entropy(logits, torch.tensor(wanted))
+        is_learnt = weights > 0
+        losses = cross_entropy(self.head(self.norm("norm", state[is_learnt])), tokens[1:][is_learnt], reduction="none")
+        return losses @ weights[is_learnt] / weights.sum()
+
+    def load(self, path: Path) -> None:
+        for name, factor in load_file(path).items():
+            self.factors[name].data = factor.float() / (SCALE if name.endswith("up") else 1)
 
     def save(self, path: Path) -> None:
         scaled = {name: factor * SCALE if name.endswith("up") else factor for name, factor in self.factors.items()}
         save_file({name: factor.detach().half() for name, factor in scaled.items()}, path)
 
 
-def read_examples(folder: Path, tokenizer: CompiledTokenizer) -> list[Example]:
-    examples = []
-    for file in sorted(folder.glob("*.txt")):
-        for block in file.read_text().strip().split("\n\n"):
-            job, form = block.split("\n", 1)
-            asked = tokenizer.encode(f"{job}\n").ids
-            answer = tokenizer.encode(f"{form}\n<|im_end|>").ids
-            examples.append(Example(asked + answer, len(asked)))
-    return examples
+def read_lesson(text: str, tokenizer: CompiledTokenizer) -> Lesson:
+    lesson, examples = Lesson([], []), text.split("\n\n")
+    for place, example in enumerate(examples, 1):
+        job, *lines = example.split("\n")
+        weight = LAST_FORM_WEIGHT if place == len(examples) else 1.0
+        pieces = [(f"{job}\n", 0.0)]
+        for line in [*lines, ""]:
+            head, colon, wording = line.partition(":")
+            pieces += [(head + colon, weight), (f"{wording}\n", weight * WORDING_WEIGHT if colon else weight)]
+        for piece, counts_for in pieces:
+            tokens = tokenizer.encode(piece).ids
+            lesson.tokens += tokens
+            lesson.weights += [counts_for] * len(tokens)
+    return lesson
 
 
-def train(model: Model, examples: list[Example], output: Path) -> None:
-    """One pass over the examples. A run that was stopped goes on from its last save."""
-    held_out, examples = examples[:HELD_OUT], examples[HELD_OUT:]
-    batches = [examples[start : start + BATCH] for start in range(0, len(examples), BATCH)]
+def train(model: Model, lessons: list[Lesson], output: Path) -> None:
+    """One step for each lesson. A run that was stopped goes on from its last save."""
     optimiser = torch.optim.AdamW(model.factors.values(), LEARNING_RATE, betas=(0.9, 0.98), weight_decay=0)
     schedule = torch.optim.lr_scheduler.LambdaLR(
-        optimiser, lambda step: min((step + 1) / WARM_UP_STEPS, 1, 1.5 * (1 - step / len(batches)))
+        optimiser, lambda step: min((step + 1) / WARM_UP_STEPS, 1, 1.5 * (1 - step / len(lessons)))
     )
     progress, done = output.with_suffix(".progress"), 0
     if progress.exists():
@@ -136,34 +141,35 @@ def train(model: Model, examples: list[Example], output: Path) -> None:
         optimiser.load_state_dict(moments)
         schedule.load_state_dict(rates)
     started = time.monotonic()
-    for step, batch in enumerate(batches[done:], done + 1):
-        loss = model.loss(batch)
+    for step, lesson in enumerate(lessons[done:], done + 1):
+        loss = model.loss(lesson)
         loss.backward()
         torch.nn.utils.clip_grad_norm_(model.factors.values(), 1.0)
         optimiser.step()
         optimiser.zero_grad()
         schedule.step()
-        print(f"{step}/{len(batches)} loss {loss.item():.3f} after {time.monotonic() - started:.0f} s", flush=True)
+        print(f"{step}/{len(lessons)} loss {loss.item():.3f} after {time.monotonic() - started:.0f} s", flush=True)
         if step % STEPS_BETWEEN_SAVES == 0:
             torch.save((step, model.factors, optimiser.state_dict(), schedule.state_dict()), progress)
             model.save(output)
     model.save(output)
     progress.unlink(missing_ok=True)
-    with torch.no_grad():
-        print(f"loss on {len(held_out)} held-out examples: {model.loss(held_out).item():.3f}")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("model", type=Path, help="the folder of HuggingFaceTB/SmolLM2-1.7B-Instruct")
+    parser.add_argument("lessons", type=Path, help="the file that the `lessons` example wrote")
     parser.add_argument("output", type=Path, help="the safetensors file to write")
-    parser.add_argument("--examples", type=Path, default=Path(__file__).parent / "forms")
-    parser.add_argument("--most", type=int, help="train on only this many of them")
+    parser.add_argument("--start", type=Path, help="an adapter to go on from")
     arguments = parser.parse_args()
     torch.manual_seed(0)
-    examples = read_examples(arguments.examples, Tokenizer.from_file(str(arguments.model / "tokenizer.json")).compile())
-    random.Random(0).shuffle(examples)
-    train(Model(arguments.model), examples[: arguments.most], arguments.output)
+    tokenizer = Tokenizer.from_file(str(arguments.model / "tokenizer.json")).compile()
+    model = Model(arguments.model)
+    if arguments.start:
+        model.load(arguments.start)
+    lines = arguments.lessons.read_text().splitlines()
+    train(model, [read_lesson(json.loads(line), tokenizer) for line in lines], arguments.output)
 
 
 if __name__ == "__main__":

@@ -109,18 +109,17 @@ impl Embedded {
         self.run(move |engine, _| Ok(engine.takes(&adapter))).await
     }
 
-    /// Continues `prompt` greedily with `adapter` applied. Afterwards no token is remembered, but for warmed prefixes on disk.
+    /// Like [`generate`](Self::generate), with `adapter` applied. Afterwards no token is remembered, but for warmed prefixes on disk.
     pub async fn generate_adapted(
         &self,
         adapter: &Arc<Adapter>,
         prompt: &Prompt,
         max_tokens: usize,
+        mut on_text: impl FnMut(&str) -> ControlFlow<()> + Send + 'static,
     ) -> Result<Generated> {
         let (adapter, prompt) = (adapter.clone(), prompt.clone());
         self.run(move |engine, cancel| {
-            engine.adapted(adapter, |engine| {
-                engine.generate(&prompt, max_tokens, &mut |_| ControlFlow::Continue(()), cancel)
-            })
+            engine.adapted(adapter, |engine| engine.generate(&prompt, max_tokens, &mut on_text, cancel))
         })
         .await
     }

@@ -20,5 +20,3 @@ pub(crate) const WORDING: &str = include_str!("wording.txt");
 pub(crate) const SCRIPT: &str = include_str!("script.txt");
 /// How the question for a slot begins.
 pub(crate) const ASK: &str = include_str!("ask.txt");
-/// The form for a job, for a model that the adapter does not fit. It is no part of a conversation.
-pub(crate) const FORM: &str = include_str!("form.txt");

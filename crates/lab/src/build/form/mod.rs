@@ -7,6 +7,7 @@ mod reading;
 mod steps;
 #[cfg(test)]
 mod tests;
+mod verifying;
 
 use playcall_format::document;
 use playcall_format::text::words;
@@ -14,7 +15,6 @@ use playcall_runtime::Mind;
 
 use self::description::Description;
 use super::Draft;
-use super::stakes::mentions_any;
 use crate::Error;
 
 const CUT: &str = "The description is too long for the embedded model, which read only its start. The rest is in \
@@ -22,8 +22,8 @@ const CUT: &str = "The description is too long for the embedded model, which rea
 const NO_LOOKUP: &str = "This job needs a look-up, and the playbook has no tool for one: it takes the enquiry for \
     someone to answer. To answer on the call, add a tool (docs/tools.md).";
 const NO_FACTS: &str = "The description gives nothing to answer questions from: add `facts` to the playbook.";
-const NO_CHECK: &str =
-    "The description speaks of verifying, but no step checks who is on the line: add one with `gate: hard`.";
+const STOCK_CHECK: &str = "The description speaks of verifying, but the model found nothing to check, so the \
+    playbook asks for a date of birth. Change the step `identify` if that is wrong.";
 
 #[derive(Default)]
 struct Form {
@@ -33,6 +33,8 @@ struct Form {
     introduction: Option<String>,
     /// Who is on the line.
     checks: Vec<Question>,
+    /// The model left out the check that the description asks for.
+    has_a_stock_check: bool,
     /// Asked on every path.
     questions: Vec<Question>,
     /// One for each thing that a caller may want, if there are several.
@@ -47,7 +49,7 @@ struct Form {
     is_lookup: bool,
     /// The job is about money or identity.
     is_at_stake: bool,
-    /// Rules and closing lines that are garbled, or say more than the description does.
+    /// Lines that are garbled, unsafe, or say more than the description does.
     refused: Vec<String>,
 }
 
@@ -97,19 +99,16 @@ fn written_down(lines: &str, description: &Description) -> Option<Draft> {
     let playbook = assemble::playbook(&form, description);
     let only_answers =
         !form.is_outbound && form.checks.is_empty() && form.questions.is_empty() && form.paths.is_empty();
-    let is_unchecked = !form.is_outbound
-        && form.checks.is_empty()
-        && mentions_any(&description.line, "verify, verifies, verifying, authenticate");
     let gaps = [
         (description.is_cut, CUT),
         (form.is_lookup, NO_LOOKUP),
         (only_answers && playbook.get("facts").is_none(), NO_FACTS),
-        (is_unchecked, NO_CHECK),
+        (form.has_a_stock_check, STOCK_CHECK),
     ];
     let gaps = gaps.iter().filter(|(applies, _)| *applies).map(|(_, gap)| gap.to_string());
     let refused = form
         .refused
         .iter()
-        .map(|line| format!("Left out, as the model garbled it or added to the description: {line}"));
+        .map(|line| format!("Left out, as it is garbled, unsafe or not in the description: {line}"));
     Some(Draft { text: document::emit(&playbook), warnings: gaps.chain(refused).collect() })
 }

@@ -1,13 +1,15 @@
-//! The model's lines, read into a form. `training/README.md` describes them. A line that breaks their grammar is dropped.
+//! The model's lines, read into a form. `training/README.md` describes them. A line that breaks their grammar is refused.
 
 use playcall_format::text::words;
 
 use super::description::Description;
 use super::grounding::{asks_for_a_secret, is_offered, is_question_sound, is_statement_sound};
+use super::verifying::add_missing_check;
 use super::{Form, Path, Question, Response, Rule};
 use crate::build::stakes::needs_a_gate;
 
 const MOST_LABEL_WORDS: usize = 5;
+const AFTER_NO: &str = "no> ";
 const KINDS: [(&str, &str); 7] = [
     ("date", "date"),
     ("time", "time"),
@@ -38,16 +40,20 @@ pub(super) fn form(written: &str, description: &Description) -> Option<Form> {
         is_at_stake: description.sentences.first().is_some_and(|job| needs_a_gate(job)),
         ..Form::default()
     };
-    lines.for_each(|line| form.read(line, description));
+    let lines: Vec<_> = lines.collect();
+    for group in lines.chunk_by(|_, next| next.starts_with(AFTER_NO)) {
+        form.read(group[0], &group[1..], description);
+    }
     if let [only] = &mut form.paths[..] {
         form.questions.splice(..0, std::mem::take(&mut only.questions));
         form.paths.clear();
     }
+    add_missing_check(&mut form, description, question("date of birth", ""));
     Some(form)
 }
 
 impl Form {
-    fn read(&mut self, line: &str, description: &Description) {
+    fn read(&mut self, line: &str, follow_ups: &[&str], description: &Description) {
         let text = description.line.as_str();
         match line.split_once(' ').unwrap_or((line, "")) {
             ("lookup", "") => self.is_lookup = true,
@@ -55,26 +61,52 @@ impl Form {
             ("rule:", opening) => self.boundaries.extend(sentence(opening, description, &self.boundaries)),
             ("close:", close) if is_statement_sound(close, text) => self.close = Some(close.to_owned()),
             ("close:", close) => self.refused.push(close.to_owned()),
-            ("if", rest) if rest.contains(" -> ") => match rule(rest, text) {
-                Some(rule) => self.rules.push(rule),
-                None => self.refused.push(line.to_owned()),
-            },
+            ("if", rest) if rest.contains(" -> ") => self.read_rule(rest, text),
             ("to", heading) if heading.ends_with(':') => self
                 .paths
                 .push(Path { action: heading.trim_end_matches(':').to_owned(), questions: Vec::new() }),
-            ("verify", check) => self.checks.extend(self.new_question(check, text)),
-            ("no>", rest) => {
-                let follow_up = self.new_question(rest, text);
-                match self.open_list().last_mut().filter(|last| last.kind == "bool") {
-                    Some(fork) => fork.after_no.get_or_insert_default().extend(follow_up),
-                    None => self.open_list().extend(follow_up),
-                }
+            ("verify", check) => {
+                let check = self.new_question(check, text);
+                self.checks.extend(check);
             }
-            _ => {
-                let question = self.new_question(line, text);
-                self.open_list().extend(question);
+            _ => match self.new_question(line, text) {
+                Some(fork) if fork.kind == "bool" && !follow_ups.is_empty() => {
+                    return self.add_fork(fork, follow_ups, text);
+                }
+                question => self.open_list().extend(question),
+            },
+        }
+        self.refused.extend(follow_ups.iter().map(|line| line.to_string()));
+    }
+
+    fn add_fork(&mut self, fork: Question, follow_ups: &[&str], description: &str) {
+        self.open_list().push(Question { after_no: Some(Vec::new()), ..fork });
+        for line in follow_ups.iter().map(|line| &line[AFTER_NO.len()..]).filter(|line| *line != "end") {
+            let follow_up = self.new_question(line, description);
+            if let Some(after_no) = self.open_list().last_mut().and_then(|fork| fork.after_no.as_mut()) {
+                after_no.extend(follow_up);
             }
         }
+    }
+
+    /// `CASE -> transfer`, `CASE -> end: Line.` or `CASE -> say: Line.`
+    fn read_rule(&mut self, line: &str, description: &str) {
+        let (case, response) = line.split_once(" -> ").unwrap_or_default();
+        if !is_statement_sound(&format!("{case}."), description) {
+            return self.refused.push(format!("if {line}"));
+        }
+        let response =
+            match response.split_once(": ").filter(|(_, said)| is_statement_sound(said, description)) {
+                Some(("end", said)) => Response::End(said.to_owned()),
+                Some(("say", said)) => Response::Say(said.to_owned()),
+                _ if response == "transfer" => Response::Transfer,
+                // The case may be about someone's safety, so a person takes it.
+                _ => {
+                    self.refused.push(format!("{response} (if {case}, the call goes to a person instead)"));
+                    Response::Transfer
+                }
+            };
+        self.rules.push(Rule { case: case.to_owned(), response });
     }
 
     fn open_list(&mut self) -> &mut Vec<Question> {
@@ -82,8 +114,11 @@ impl Form {
     }
 
     /// Nothing is asked twice in one call, and two questions never share a slot.
-    fn new_question(&self, line: &str, description: &str) -> Option<Question> {
-        let mut new = question(line, description)?;
+    fn new_question(&mut self, line: &str, description: &str) -> Option<Question> {
+        let Some(mut new) = question(line, description) else {
+            self.refused.push(line.to_owned());
+            return None;
+        };
         let shared = || self.checks.iter().chain(&self.questions);
         let this_path = self.paths.last().into_iter().flat_map(|path| &path.questions);
         if shared().chain(this_path).any(|earlier| earlier.ask == new.ask) {
@@ -132,17 +167,6 @@ fn question(line: &str, description: &str) -> Option<Question> {
         false if kind == "bool" => return None,
         false => Question { ask: format!("What is the {label}?"), label, kind, options, after_no: None },
     })
-}
-
-/// `CASE -> transfer`, `CASE -> end: Line.` or `CASE -> say: Line.`
-fn rule(line: &str, description: &str) -> Option<Rule> {
-    let (case, response) = line.split_once(" -> ")?;
-    let response = match response.split_once(": ").filter(|(_, said)| is_statement_sound(said, description)) {
-        Some(("end", said)) => Response::End(said.to_owned()),
-        Some(("say", said)) => Response::Say(said.to_owned()),
-        _ => (response == "transfer").then_some(Response::Transfer)?,
-    };
-    is_statement_sound(&format!("{case}."), description).then(|| Rule { case: case.to_owned(), response })
 }
 
 /// The first sentence not yet `taken` that begins with these words.

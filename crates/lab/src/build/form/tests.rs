@@ -34,7 +34,7 @@ fn ids(file: &Value) -> String {
 #[test]
 #[ignore = "checks thousands of playbooks"]
 fn every_training_form_gives_a_playbook_that_passes() {
-    let files = fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../../training/forms")).unwrap();
+    let files = fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../guided/src/drafting/forms")).unwrap();
     let texts: Vec<_> = files.map(|file| fs::read_to_string(file.unwrap().path()).unwrap()).collect();
     for example in texts.iter().flat_map(|text| text.split("\n\n")) {
         let (job, lines) = example.split_once('\n').unwrap();
@@ -61,7 +61,11 @@ fn options_figures_and_names_stand_only_if_the_author_gave_them() {
     });
     assert_eq!(file["playbook"][0]["collect"], slots);
     assert_eq!(file["playbook"][1]["gate"], "hard");
-    assert!(draft(brief, lines).warnings[0].ends_with("We shut at 6."));
+    let warnings = draft(brief, lines).warnings;
+    assert!(
+        warnings[0].ends_with("Are you over 21?") && warnings[1].ends_with("We shut at 6."),
+        "{warnings:?}"
+    );
 }
 
 #[test]
@@ -113,6 +117,42 @@ fn someone_who_is_rung_is_identified_before_they_hear_why() {
 }
 
 #[test]
+fn a_check_that_the_model_left_out_is_still_made() {
+    let file = file(
+        "Chase unpaid rent from verified tenants.",
+        "out: I'm calling about your rent.\ndate (date): When?",
+    );
+    assert_eq!((&file["opening"], &file["playbook"][0]["gate"]), (&json!("Hello."), &json!("hard")));
+    assert_eq!(file["playbook"][0]["require"], json!(["date_of_birth"]));
+}
+
+#[test]
+fn what_the_description_verifies_is_a_check_and_no_plain_question() {
+    let lines = "out: I'm calling about your alarm.\nsafe word: Your safe word?\naddress: Where are you?";
+    let file = file("Ring the owner, verify their safe word and ask for an address.", lines);
+    assert_eq!((&file["opening"], &file["playbook"][0]["gate"]), (&json!("Hello."), &json!("hard")));
+    assert_eq!(file["playbook"][0]["require"], json!(["safe_word"]));
+}
+
+#[test]
+fn a_follow_up_goes_with_its_refused_question() {
+    let lines = "in: I can help.\nmember (yes/no): Are you a member?\nadult (yes/no): Are you over 21?\n\
+        no> guardian: Who is your guardian?\nname";
+    let draft = draft("Hire out bikes.", lines);
+    assert!(!draft.text.contains("guardian") && !draft.text.contains("declined"), "{}", draft.text);
+    assert!(draft.warnings[1].ends_with("Who is your guardian?"));
+}
+
+#[test]
+fn a_person_takes_a_case_whose_line_is_invented() {
+    let lines = "in: I can help.\nname\nif they smell gas -> end: Please ring 555 0100.";
+    let file = file("Take repairs. If they smell gas, give them the emergency line.", lines);
+    assert_eq!(file["interrupts"][0]["when"], "The caller says that they smell gas.");
+    assert_eq!(file["playbook"][2]["handover"], true);
+    assert!(!file.to_string().contains("555"));
+}
+
+#[test]
 fn a_markdown_file_reads_as_its_sentences_do() {
     let markdown =
         "# Bistro\r\n\r\nBook a table\r\nfor dinner.\r\n\r\nAsk for:\r\n- the occasion\r\n- {{ email }}\r\n";
@@ -127,7 +167,8 @@ fn what_the_form_cannot_do_is_said() {
     let warnings = |brief: &str, lines| draft(brief, &format!("in: I can help.\n{lines}")).warnings.join(" ");
     assert!(warnings("Track a parcel.", "name\nlookup").contains("look-up"));
     assert!(warnings("Answer questions about the zoo.", "").contains("`facts`"));
-    assert!(warnings("Verify the caller, then take an order.", "name").contains("gate: hard"));
+    assert!(warnings("Verify the caller, then take an order.", "name").contains("date of birth"));
+    assert!(warnings("Reset a password.", "password: Your password?").contains("Your password?"));
     assert!(warnings(&"Book a table. ".repeat(80), "name").contains("too long"));
     assert_eq!(warnings("Book a table.", "name"), "");
     assert!(written_down("Sure! Here is a form.", &Description::read("Book a table.")).is_none());
