@@ -1,6 +1,6 @@
 //! Whether the agent makes the call. A logistic regression on the examples' words tells that better than the model.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use playcall_format::text::words;
 
@@ -34,14 +34,16 @@ pub(super) fn direction(job: &str, examples: &[Example]) -> &'static str {
     if odds(&wanted, &weights) > 0.0 { "out:" } else { "in:" }
 }
 
-/// Each word and each pair, with `^` for the start: "Call owners" is not "Owners call".
+/// The first sentence counts twice, since the later ones give orders in calls of both kinds.
 fn features(job: &str) -> Vec<String> {
-    let words = [vec!["^".to_owned()], words(job)].concat();
-    let runs = words.windows(1).chain(words.windows(2)).chain(words.get(..3));
-    let mut features: Vec<_> = runs.map(|run| run.join(" ")).collect();
-    features.sort();
-    features.dedup();
-    features
+    let first = job.split(". ").next().unwrap_or(job);
+    runs(job).into_iter().chain(runs(first).into_iter().map(|run| run + ".")).collect()
+}
+
+/// Each word and each pair, with `^` for the start: "Call owners" is not "Owners call".
+fn runs(text: &str) -> BTreeSet<String> {
+    let words = [vec!["^".to_owned()], words(text)].concat();
+    words.windows(1).chain(words.windows(2)).chain(words.get(..3)).map(|run| run.join(" ")).collect()
 }
 
 #[cfg(test)]

@@ -1,6 +1,7 @@
 //! The model's lines, read into a form. `training/README.md` describes them. A line that breaks their grammar is refused.
 
 use playcall_format::text::words;
+use playcall_format::{Line, Lines};
 
 use super::description::Description;
 use super::grounding::{asks_for_a_secret, is_offered, is_question_sound, is_statement_sound};
@@ -139,7 +140,9 @@ impl Form {
 /// `label (type): Question?`
 fn question(line: &str, description: &str) -> Option<Question> {
     let line = STOCK.iter().find(|(word, _)| *word == line).map_or(line, |(_, stock)| stock);
-    let (head, ask) = line.split_once(": ")?;
+    // The model also writes a detail that the author names as if it were a stock one.
+    let plain = format!("What is your {line}?");
+    let (head, ask) = line.split_once(": ").or(is_offered(line, description).then_some((line, &plain)))?;
     let (label, written_kind) =
         head.strip_suffix(')').and_then(|head| head.split_once(" (")).unwrap_or((head, ""));
     let label = words(&label.replace("'s", ""));
@@ -150,13 +153,17 @@ fn question(line: &str, description: &str) -> Option<Question> {
         return None;
     }
     let kind = KINDS.iter().find(|(name, _)| *name == written_kind).map_or("str", |(_, kind)| kind);
-    let mut options: Vec<_> = written_kind.split(" / ").map(str::to_owned).collect();
+    let listed: Vec<_> = written_kind.split(" / ").collect();
     let is_authored =
-        |(at, option): (usize, &String)| is_offered(option, description) && !options[..at].contains(option);
-    // Options that the model thought of may stay in its question as hints, but they bind no one.
-    if options.len() < 2 || !options.iter().enumerate().all(is_authored) {
+        |(at, option): &(usize, &&str)| is_offered(option, description) && !listed[..*at].contains(option);
+    let mut options: Vec<_> =
+        listed.iter().enumerate().filter(is_authored).map(|(_, it)| it.to_string()).collect();
+    // Where the author gives no choices, the model's may stay in its question as hints, but they bind no one.
+    if options.len() < 2 {
         options.clear();
     }
+    let reworded = format!("Which would you like: {}?", Lines::default().list(&options, Line::Or));
+    let ask = if options.is_empty() || options.len() == listed.len() { ask } else { &reworded };
     let label = label.join(" ");
     if asks_for_a_secret(&label, description) {
         return None;

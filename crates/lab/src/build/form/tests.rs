@@ -69,6 +69,17 @@ fn options_figures_and_names_stand_only_if_the_author_gave_them() {
 }
 
 #[test]
+fn the_model_adds_no_choice_to_the_authors_and_loses_no_bare_detail() {
+    let lines =
+        "in: I can help.\nboat (canoe / raft / yacht): A canoe, a raft or a yacht?\nfull name\nshoe size";
+    let slots = json!({
+        "boat": {"values": ["canoe", "raft"], "ask": "Which would you like: canoe or raft?"},
+        "full_name": {"type": "str", "ask": "What is your full name?"},
+    });
+    assert_eq!(file("Hire out canoes and rafts. Get a full name.", lines)["playbook"][0]["collect"], slots);
+}
+
+#[test]
 fn no_password_is_asked_for_and_a_pin_only_if_the_author_says_so() {
     let lines = "in: I can help.\nnew password: Your new password?\npin: Your PIN?\nname";
     assert_eq!(file("Reset a password.", lines)["playbook"][0]["require"], json!(["name"]));
