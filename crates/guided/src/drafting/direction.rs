@@ -1,4 +1,4 @@
-//! Whether the agent makes the call. A logistic regression on the examples' words tells that better than the model.
+//! Whether the agent makes the call, by a logistic regression on the examples' words. It limits which examples are shown.
 
 use std::collections::{BTreeSet, HashMap};
 
