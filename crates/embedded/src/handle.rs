@@ -17,6 +17,7 @@ use crate::{Adapter, Error, Generated, Options, Progress, Prompt};
 pub struct Embedded {
     pub(crate) uri: Arc<str>,
     jobs: mpsc::Sender<Job>,
+    adapter: Option<Arc<Adapter>>,
 }
 
 type Job = Box<dyn FnOnce(&mut Engine) + Send>;
@@ -47,7 +48,7 @@ impl Embedded {
             .spawn(serve)
             .map_err(|error| Error::model("cannot start the model's thread", error))?;
         loaded.await.map_err(|_| Error::Stopped)??;
-        Ok(Self { uri, jobs })
+        Ok(Self { uri, jobs, adapter: None })
     }
 
     /// The length of `prompt` in tokens.
@@ -97,31 +98,41 @@ impl Embedded {
         &self,
         prompt: &Prompt,
         max_tokens: usize,
-        mut on_text: impl FnMut(&str) -> ControlFlow<()> + Send + 'static,
+        on_text: impl FnMut(&str) -> ControlFlow<()> + Send + 'static,
     ) -> Result<Generated> {
-        let prompt = prompt.clone();
-        self.run(move |engine, cancel| engine.generate(&prompt, max_tokens, &mut on_text, cancel)).await
+        self.generate_each(prompt, [""], max_tokens, on_text).await?.pop().ok_or(Error::Stopped)
     }
 
-    /// Whether `adapter` is for a model of this one's shape.
-    pub async fn takes(&self, adapter: &Arc<Adapter>) -> Result<bool> {
-        let adapter = adapter.clone();
-        self.run(move |engine, _| Ok(engine.takes(&adapter))).await
-    }
-
-    /// Like [`generate`](Self::generate), with `adapter` applied. Afterwards no token is remembered, but for warmed prefixes on disk.
-    pub async fn generate_adapted(
+    /// Like [`generate`](Self::generate), once after each opening. A few cost little more than one.
+    ///
+    /// The answers share the context and `on_text`, whose break ends only the answer that the piece is from.
+    pub async fn generate_each(
         &self,
-        adapter: &Arc<Adapter>,
         prompt: &Prompt,
+        openings: impl IntoIterator<Item = impl Into<String>>,
         max_tokens: usize,
         mut on_text: impl FnMut(&str) -> ControlFlow<()> + Send + 'static,
-    ) -> Result<Generated> {
-        let (adapter, prompt) = (adapter.clone(), prompt.clone());
-        self.run(move |engine, cancel| {
-            engine.adapted(adapter, |engine| engine.generate(&prompt, max_tokens, &mut on_text, cancel))
-        })
-        .await
+    ) -> Result<Vec<Generated>> {
+        let prompt = prompt.clone();
+        let openings: Vec<String> = openings.into_iter().map(Into::into).collect();
+        self.run(move |engine, cancel| engine.generate(&prompt, &openings, max_tokens, &mut on_text, cancel))
+            .await
+    }
+
+    /// The likeliest `count` tokens after `prompt`, likeliest first, each with its probability.
+    ///
+    /// A token that ends the answer, or is only part of a character, is then left out.
+    pub async fn next_tokens(&self, prompt: &Prompt, count: usize) -> Result<Vec<(String, f32)>> {
+        let prompt = prompt.clone();
+        self.run(move |engine, cancel| engine.next_tokens(&prompt, count, cancel)).await
+    }
+
+    /// A handle whose jobs have `adapter` applied, or none if that is for a model of another shape.
+    ///
+    /// Other handles' jobs may run in between. What the model remembers for each is kept apart.
+    pub async fn adapted(&self, adapter: Adapter) -> Result<Option<Self>> {
+        let fitting = self.run(move |engine, _| Ok(engine.takes(&adapter).then_some(adapter))).await?;
+        Ok(fitting.map(|adapter| Self { adapter: Some(Arc::new(adapter)), ..self.clone() }))
     }
 
     async fn run<T: Send + 'static>(
@@ -129,8 +140,10 @@ impl Embedded {
         work: impl FnOnce(&mut Engine, Cancel) -> Result<T> + Send + 'static,
     ) -> Result<T> {
         let (answer, answered) = oneshot::channel();
+        let adapter = self.adapter.clone();
         let job = move |engine: &mut Engine| {
             if !answer.is_closed() {
+                engine.apply(adapter);
                 let result = work(engine, Cancel(&|| answer.is_closed()));
                 let _ = answer.send(result);
             }

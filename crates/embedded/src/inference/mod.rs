@@ -54,23 +54,17 @@ impl Engine {
         adapter.fits(&self.llama.config)
     }
 
-    /// What is read with an adapter is wrong without it, and the other way round, so both changes forget everything.
-    pub(crate) fn adapted<T>(
-        &mut self,
-        adapter: Arc<Adapter>,
-        job: impl FnOnce(&mut Self) -> Result<T>,
-    ) -> Result<T> {
-        if !self.takes(&adapter) {
-            return Err(Error::Model("the adapter is for a model of another shape".into()));
-        }
-        (self.adapter, self.tree) = (Some(adapter), TokenTree::new(self.tree.capacity()));
-        let result = job(self);
-        (self.adapter, self.tree) = (None, TokenTree::new(self.tree.capacity()));
-        result
+    pub(crate) fn apply(&mut self, adapter: Option<Arc<Adapter>>) {
+        self.tree.variant = adapter.as_ref().map(|adapter| adapter.id);
+        self.adapter = adapter;
     }
 
     pub(crate) fn warm(&mut self, prefix: &Prompt, cancel: Cancel) -> Result<()> {
         let tokens = self.encode(prefix, 0)?;
+        if self.adapter.is_some() {
+            // The files hold what the plain model has read.
+            return self.read_one(&tokens, cancel).map(drop);
+        }
         let size = tokens.len() * Memory::bytes_per_slot(&self.llama.config);
         self.tree.release();
         let mut path = self.tree.hold(&tokens);

@@ -6,12 +6,20 @@ use std::collections::HashMap;
 use crate::llama::Slot;
 
 pub(super) struct TokenTree {
-    children: HashMap<(Option<Slot>, u32), Slot>,
+    /// The adapter in use. What is read with one is wrong without it, so each has a root of its own.
+    pub(super) variant: Option<u64>,
+    children: HashMap<(Parent, u32), Slot>,
     /// By slot. A free slot's entry is stale.
     nodes: Vec<Node>,
     /// Highest first, so that a sequence gets neighbouring slots in rising order.
     free: Vec<Slot>,
     clock: u64,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+enum Parent {
+    Root(Option<u64>),
+    Slot(Slot),
 }
 
 /// A parent is favoured if its child is, and was held at least as lately, so it is never evicted first.
@@ -25,7 +33,13 @@ struct Node {
 impl TokenTree {
     pub(super) fn new(capacity: usize) -> Self {
         let free = (0..capacity).rev().collect();
-        Self { children: HashMap::new(), nodes: vec![Node::default(); capacity], free, clock: 0 }
+        Self {
+            variant: None,
+            children: HashMap::new(),
+            nodes: vec![Node::default(); capacity],
+            free,
+            clock: 0,
+        }
     }
 
     pub(super) fn capacity(&self) -> usize {
@@ -54,7 +68,11 @@ impl TokenTree {
     }
 
     pub(super) fn child(&self, parent: Option<Slot>, token: u32) -> Option<Slot> {
-        self.children.get(&(parent, token)).copied()
+        self.children.get(&self.edge(parent, token)).copied()
+    }
+
+    fn edge(&self, parent: Option<Slot>, token: u32) -> (Parent, u32) {
+        (parent.map_or(Parent::Root(self.variant), Parent::Slot), token)
     }
 
     /// Adds and holds a new child of a held parent. Some slot must not be held.
@@ -65,7 +83,7 @@ impl TokenTree {
         let slot = self.free.pop().expect("callers hold no more tokens than the context");
         let depth = parent.map_or(0, |parent| self.nodes[parent].depth + 1);
         self.nodes[slot] = Node { favoured: false, last_held: self.clock, depth };
-        self.children.insert((parent, token), slot);
+        self.children.insert(self.edge(parent, token), slot);
         slot
     }
 

@@ -1,6 +1,7 @@
 //! A low-rank change to some of the model's products (LoRA), which teaches it one task.
 
 use std::collections::HashMap;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use candle_core::{DType, Device};
 
@@ -11,6 +12,8 @@ use crate::error::{Error, Result};
 /// Pairs of factors for a model of one shape.
 #[derive(Debug)]
 pub struct Adapter {
+    /// The same for the same bytes.
+    pub(crate) id: u64,
     products: HashMap<String, Factors>,
 }
 
@@ -36,7 +39,7 @@ impl Adapter {
             let factors = Factors { down: rows(format!("{name}.down"))?, up: rows(format!("{name}.up"))? };
             products.insert(name.to_owned(), factors);
         }
-        Ok(Self { products })
+        Ok(Self { id: BuildHasherDefault::<DefaultHasher>::new().hash_one(bytes), products })
     }
 
     /// Whether it changes the model's last layer, and only products of the model's own sizes.
