@@ -9,29 +9,39 @@ use super::library::Example;
 const PASSES: usize = 4;
 const LEARNING_RATE: f32 = 0.25;
 
-/// How the job's form begins: `in:` or `out:`.
-pub(super) fn direction(job: &str, examples: &[Example]) -> &'static str {
-    let mut places = HashMap::new();
-    let mut numbered = |job: &str| -> Vec<usize> {
-        let place = |feature| {
-            let next = places.len();
-            *places.entry(feature).or_insert(next)
-        };
-        features(job).into_iter().map(place).collect()
-    };
-    let mut lessons: Vec<_> =
-        examples.iter().map(|it| (numbered(it.job), f32::from(it.form.starts_with("out:")))).collect();
-    let wanted = numbered(job);
-    fastrand::Rng::with_seed(0).shuffle(&mut lessons);
+pub(super) struct Directions {
+    places: HashMap<String, usize>,
+    weights: Vec<f32>,
+}
 
-    let mut weights = vec![0.0; places.len()];
-    let odds =
-        |features: &[usize], weights: &[f32]| features.iter().map(|place| weights[*place]).sum::<f32>();
-    for (features, is_outbound) in lessons.iter().cycle().take(PASSES * lessons.len()) {
-        let error = is_outbound - 1.0 / (1.0 + (-odds(features, &weights)).exp());
-        features.iter().for_each(|place| weights[*place] += LEARNING_RATE * error);
+impl Directions {
+    pub(super) fn fit(examples: &[Example]) -> Self {
+        let mut places = HashMap::new();
+        let mut numbered = |job: &str| -> Vec<usize> {
+            let place = |feature| {
+                let next = places.len();
+                *places.entry(feature).or_insert(next)
+            };
+            features(job).into_iter().map(place).collect()
+        };
+        let mut lessons: Vec<_> =
+            examples.iter().map(|it| (numbered(it.job), f32::from(it.form.starts_with("out:")))).collect();
+        fastrand::Rng::with_seed(0).shuffle(&mut lessons);
+
+        let mut weights = vec![0.0; places.len()];
+        for (features, is_outbound) in lessons.iter().cycle().take(PASSES * lessons.len()) {
+            let odds: f32 = features.iter().map(|place| weights[*place]).sum();
+            let error = is_outbound - 1.0 / (1.0 + (-odds).exp());
+            features.iter().for_each(|place| weights[*place] += LEARNING_RATE * error);
+        }
+        Directions { places, weights }
     }
-    if odds(&wanted, &weights) > 0.0 { "out:" } else { "in:" }
+
+    /// How the job's form begins: `in:` or `out:`.
+    pub(super) fn of(&self, job: &str) -> &'static str {
+        let odds: f32 = features(job).iter().filter_map(|it| Some(self.weights[*self.places.get(it)?])).sum();
+        if odds > 0.0 { "out:" } else { "in:" }
+    }
 }
 
 /// The first sentence counts twice, since the later ones give orders in calls of both kinds.
@@ -53,8 +63,8 @@ mod tests {
 
     #[test]
     fn it_matters_who_calls_whom() {
-        let examples = Library::read().examples;
-        assert_eq!(direction("Call beekeepers about their hives.", &examples), "out:");
-        assert_eq!(direction("Beekeepers call about their hives.", &examples), "in:");
+        let directions = Directions::fit(&Library::read().examples);
+        assert_eq!(directions.of("Call beekeepers about their hives."), "out:");
+        assert_eq!(directions.of("Beekeepers call about their hives."), "in:");
     }
 }

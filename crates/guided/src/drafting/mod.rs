@@ -2,32 +2,31 @@
 
 mod direction;
 mod library;
+mod writing;
 
-use std::ops::ControlFlow;
-use std::sync::Arc;
+use std::sync::LazyLock;
 
-use playcall_embedded::{Adapter, Embedded, Prompt};
+use playcall_embedded::{Adapter, Embedded};
 
+use self::direction::Directions;
 use self::library::Library;
 use crate::oracle::Result;
 
 const ADAPTER: &[u8] = include_bytes!("adapter.safetensors");
-const MOST_TOKENS: usize = 400;
+
+static EXAMPLES: LazyLock<(Directions, Library)> = LazyLock::new(|| {
+    let library = Library::read();
+    (Directions::fit(&library.examples), library)
+});
 
 /// `job` is one line.
 pub(crate) async fn draft(model: &Embedded, job: &str) -> Result<String> {
-    let library = Library::read();
-    let direction = direction::direction(job, &library.examples);
-    let prompt = Prompt::new().text(&library.prompt(job, direction, library.examples.iter()));
-    let mut written = String::new();
-    let until_a_blank_line = move |piece: &str| {
-        written.push_str(piece);
-        if written.contains("\n\n") { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
-    };
-    let adapter = Arc::new(Adapter::parse(ADAPTER)?);
-    let rest = match model.takes(&adapter).await? {
-        true => model.generate_adapted(&adapter, &prompt, MOST_TOKENS, until_a_blank_line).await?.text,
-        false => model.generate(&prompt, MOST_TOKENS, until_a_blank_line).await?.text,
-    };
+    // Indexing them would hold up every other task on this thread.
+    _ = tokio::task::spawn_blocking(|| LazyLock::force(&EXAMPLES)).await;
+    let (directions, library) = &*EXAMPLES;
+    let direction = directions.of(job);
+    let prompt = library.prompt(job, direction, library.examples.iter());
+    let adapted = model.adapted(Adapter::parse(ADAPTER)?).await?;
+    let rest = writing::rest_of_form(adapted.as_ref().unwrap_or(model), &prompt).await?;
     Ok(format!("{direction}{rest}"))
 }

@@ -14,7 +14,11 @@ const NO_TOPIC: &str = "the are our for and not can they their there from with h
 pub(super) fn playbook(form: &Form, description: &Description) -> Value {
     let (role, hello, goodbye) = match form.is_outbound {
         true => ("You make the call.", "Hello.", "Thank you for your time. Goodbye!"),
-        false => ("You answer the phone.", "Hello, and thanks for calling.", "Thanks for calling. Goodbye!"),
+        false => (
+            "You answer calls and messages.",
+            "Hello, and thanks for getting in touch.",
+            "Thank you. Goodbye!",
+        ),
     };
     let noted = form.is_lookup.then_some("I've noted your enquiry for the team to look up.");
     let closing =
@@ -88,7 +92,7 @@ fn referral(id: &str, Rule { case, response }: &Rule) -> (Value, Value) {
     let mut interrupt = json!({"id": id, "when": format!("The caller says that {case}."), "to": id});
     let step = match response {
         Response::Transfer => {
-            let line = "That is one for a colleague, so I'm passing your call on.";
+            let line = "That is one for a colleague, so I'm passing you on.";
             ending(json!({"id": id, "say_verbatim": line, "handover": true}), "referred")
         }
         Response::End(line) => ending(json!({"id": id, "say_verbatim": line}), "referred"),

@@ -1,6 +1,6 @@
 //! The model's lines, read into a form. `training/README.md` describes them. A line that breaks their grammar is refused.
 
-use playcall_format::text::words;
+use playcall_format::text::{among, words};
 use playcall_format::{Line, Lines};
 
 use super::description::Description;
@@ -122,7 +122,7 @@ impl Form {
         };
         let shared = || self.checks.iter().chain(&self.questions);
         let this_path = self.paths.last().into_iter().flat_map(|path| &path.questions);
-        if shared().chain(this_path).any(|earlier| earlier.ask == new.ask) {
+        if shared().chain(this_path).any(|earlier| earlier.ask == new.ask || stands_for(line, earlier)) {
             return None;
         }
         let asked = shared().chain(self.paths.iter().flat_map(|path| &path.questions));
@@ -134,6 +134,16 @@ impl Form {
             new.label.insert_str(0, "other ");
         }
         Some(new)
+    }
+}
+
+/// Whether a question is a stock one in other words.
+fn stands_for(stock: &str, question: &Question) -> bool {
+    let has = |list| words(&question.ask).iter().any(|word| among(list, word));
+    match stock {
+        "name" => question.label == "full name" && has("your"),
+        "phone" => question.kind == "phone" && has("call callback reach contact"),
+        _ => false,
     }
 }
 

@@ -38,7 +38,8 @@ fn every_training_form_gives_a_playbook_that_passes() {
     let texts: Vec<_> = files.map(|file| fs::read_to_string(file.unwrap().path()).unwrap()).collect();
     for example in texts.iter().flat_map(|text| text.split("\n\n")) {
         let (job, lines) = example.split_once('\n').unwrap();
-        draft(job.strip_prefix("Job: ").unwrap(), lines);
+        let right: Vec<_> = lines.lines().filter(|line| !line.starts_with("x> ")).collect();
+        draft(job.strip_prefix("Job: ").unwrap(), &right.join("\n"));
     }
 }
 
@@ -52,8 +53,8 @@ fn options_figures_and_names_stand_only_if_the_author_gave_them() {
         adult (yes/no): Are you over 21?\n\
         close: We shut at 6.";
     let file = file(brief, lines);
-    assert_eq!(file["opening"], "Hello, and thanks for calling.");
-    assert_eq!(file["closing"], "Thanks for calling. Goodbye!");
+    assert_eq!(file["opening"], "Hello, and thanks for getting in touch.");
+    assert_eq!(file["closing"], "Thank you. Goodbye!");
     let slots = json!({
         "bike": {"values": ["tandem", "cargo bike"], "ask": "A tandem or a cargo bike?"},
         "colour": {"type": "str", "ask": "Which colour?"},
@@ -84,6 +85,17 @@ fn no_password_is_asked_for_and_a_pin_only_if_the_author_says_so() {
     let lines = "in: I can help.\nnew password: Your new password?\npin: Your PIN?\nname";
     assert_eq!(file("Reset a password.", lines)["playbook"][0]["require"], json!(["name"]));
     assert_eq!(file("Reset a password by PIN.", lines)["playbook"][0]["require"], json!(["pin", "name"]));
+}
+
+#[test]
+fn a_stock_question_is_not_asked_again_in_other_words() {
+    let asked = |own: &str| {
+        file("Take a message.", &format!("in: I can help.\n{own}\nname\nphone"))["playbook"][0]["require"]
+            .clone()
+    };
+    let own = "full name: What is your full name?\nmobile (phone): Where can we call you?";
+    assert_eq!(asked(own), json!(["full_name", "mobile"]));
+    assert_eq!(asked("lost (phone): Which number was lost?"), json!(["lost", "name", "phone_number"]));
 }
 
 #[test]
