@@ -3,15 +3,14 @@
 import argparse
 import json
 import math
-import random
 import time
+from dataclasses import dataclass
 from pathlib import Path
 
 import torch
 from frozen import Frozen
-from lesson import Lesson, read_lesson
 from safetensors.torch import load_file, save_file
-from tokenizers import Tokenizer
+from tokenizers import CompiledTokenizer, Tokenizer
 from torch import Tensor
 from torch.nn.functional import cross_entropy, linear, rms_norm, scaled_dot_product_attention, silu
 
@@ -29,6 +28,18 @@ SCALE = 8.0
 LEARNING_RATE = 5e-4
 WARM_UP_STEPS = 10
 STEPS_BETWEEN_SAVES = 10
+# What is asked matters more than its wording, and only a lesson's last form has all its neighbours before it.
+WORDING_WEIGHT = 0.5
+LAST_FORM_WEIGHT = 2.0
+
+
+@dataclass
+class Lesson:
+    """A few examples in a row, as the model meets them when it drafts."""
+
+    tokens: list[int]
+    # What each token counts for in the loss.
+    weights: list[float]
 
 
 class Model:
@@ -64,33 +75,32 @@ class Model:
             values, values.shape[-1:], self.weights[f"model.{name}.weight"].float(), self.config["rms_norm_eps"]
         )
 
-    def attend(self, projected: Tensor, positions: Tensor, sees: Tensor) -> Tensor:
+    def attend(self, projected: Tensor) -> Tensor:
         length = len(projected)
         queries, keys, values = projected.view(length, 3, self.config["num_attention_heads"], -1).permute(1, 2, 0, 3)
         half = queries.shape[-1] // 2
-        angles = torch.outer(positions, self.config["rope_theta"] ** (-torch.arange(half) / half))
+        angles = torch.outer(torch.arange(length), self.config["rope_theta"] ** (-torch.arange(half) / half))
         cosines, sines = angles.cos(), angles.sin()
 
         def rotated(heads: Tensor) -> Tensor:
             first, second = heads.chunk(2, -1)
             return torch.cat([first * cosines - second * sines, second * cosines + first * sines], -1)[None]
 
-        mixed = scaled_dot_product_attention(rotated(queries), rotated(keys), values[None], sees)
+        mixed = scaled_dot_product_attention(rotated(queries), rotated(keys), values[None], is_causal=True)
         return mixed[0].transpose(0, 1).reshape(length, -1)
 
     def loss(self, lesson: Lesson) -> Tensor:
-        positions, branches = torch.tensor(lesson.positions), torch.tensor(lesson.branches)
-        sees = ((branches == 0) | (branches == branches[:, None])).tril()
-        places, answers, weights = map(torch.tensor, zip(*lesson.answers, strict=True))
-        state = self.weights["model.embed_tokens.weight"][lesson.tokens].float()
+        tokens, weights = torch.tensor(lesson.tokens), torch.tensor(lesson.weights[1:])
+        state = self.weights["model.embed_tokens.weight"][tokens[:-1]].float()
         for layer in range(self.config["num_hidden_layers"]):
             projected = self.product(f"{layer}.query_key_value", self.norm(f"layers.{layer}.input_layernorm", state))
-            state = state + self.product(f"{layer}.attention_output", self.attend(projected, positions, sees))
+            state = state + self.product(f"{layer}.attention_output", self.attend(projected))
             normed = self.norm(f"layers.{layer}.post_attention_layernorm", state)
             gates, values = self.product(f"{layer}.gate_up", normed).chunk(2, -1)
             state = state + self.product(f"{layer}.down", silu(gates) * values)
-        losses = cross_entropy(self.head(self.norm("norm", state[places])), answers, reduction="none")
-        return losses @ weights / weights.sum()
+        is_learnt = weights > 0
+        losses = cross_entropy(self.head(self.norm("norm", state[is_learnt])), tokens[1:][is_learnt], reduction="none")
+        return losses @ weights[is_learnt] / weights.sum()
 
     def load(self, path: Path) -> None:
         for name, factor in load_file(path).items():
@@ -99,6 +109,22 @@ class Model:
     def save(self, path: Path) -> None:
         scaled = {name: factor * SCALE if name.endswith("up") else factor for name, factor in self.factors.items()}
         save_file({name: factor.detach().half() for name, factor in scaled.items()}, path)
+
+
+def read_lesson(text: str, tokenizer: CompiledTokenizer) -> Lesson:
+    lesson, examples = Lesson([], []), text.split("\n\n")
+    for place, example in enumerate(examples, 1):
+        job, *lines = example.split("\n")
+        weight = LAST_FORM_WEIGHT if place == len(examples) else 1.0
+        pieces = [(f"{job}\n", 0.0)]
+        for line in [*lines, ""]:
+            head, colon, wording = line.partition(":")
+            pieces += [(head + colon, weight), (f"{wording}\n", weight * WORDING_WEIGHT if colon else weight)]
+        for piece, counts_for in pieces:
+            tokens = tokenizer.encode(piece).ids
+            lesson.tokens += tokens
+            lesson.weights += [counts_for] * len(tokens)
+    return lesson
 
 
 def train(model: Model, lessons: list[Lesson], output: Path) -> None:
@@ -143,8 +169,7 @@ def main() -> None:
     if arguments.start:
         model.load(arguments.start)
     lines = arguments.lessons.read_text().splitlines()
-    chance = random.Random(0)
-    train(model, [read_lesson(json.loads(line), tokenizer, chance) for line in lines], arguments.output)
+    train(model, [read_lesson(json.loads(line), tokenizer) for line in lines], arguments.output)
 
 
 if __name__ == "__main__":

@@ -98,33 +98,10 @@ impl Embedded {
         &self,
         prompt: &Prompt,
         max_tokens: usize,
-        on_text: impl FnMut(&str) -> ControlFlow<()> + Send + 'static,
-    ) -> Result<Generated> {
-        self.generate_each(prompt, [""], max_tokens, on_text).await?.pop().ok_or(Error::Stopped)
-    }
-
-    /// Like [`generate`](Self::generate), once after each opening. A few cost little more than one.
-    ///
-    /// The answers share the context and `on_text`, whose break ends only the answer that the piece is from.
-    pub async fn generate_each(
-        &self,
-        prompt: &Prompt,
-        openings: impl IntoIterator<Item = impl Into<String>>,
-        max_tokens: usize,
         mut on_text: impl FnMut(&str) -> ControlFlow<()> + Send + 'static,
-    ) -> Result<Vec<Generated>> {
+    ) -> Result<Generated> {
         let prompt = prompt.clone();
-        let openings: Vec<String> = openings.into_iter().map(Into::into).collect();
-        self.run(move |engine, cancel| engine.generate(&prompt, &openings, max_tokens, &mut on_text, cancel))
-            .await
-    }
-
-    /// The likeliest `count` tokens after `prompt`, likeliest first, each with its probability.
-    ///
-    /// A token that ends the answer, or is only part of a character, is then left out.
-    pub async fn next_tokens(&self, prompt: &Prompt, count: usize) -> Result<Vec<(String, f32)>> {
-        let prompt = prompt.clone();
-        self.run(move |engine, cancel| engine.next_tokens(&prompt, count, cancel)).await
+        self.run(move |engine, cancel| engine.generate(&prompt, max_tokens, &mut on_text, cancel)).await
     }
 
     /// A handle whose jobs have `adapter` applied, or none if that is for a model of another shape.

@@ -7,7 +7,6 @@ use playcall_models::Usage;
 use super::Engine;
 use crate::Prompt;
 use crate::error::{Cancel, Result};
-use crate::llama::log_sum_exp;
 
 /// A finished answer.
 #[derive(Debug, Clone, PartialEq)]
@@ -33,111 +32,53 @@ pub enum Finish {
     Repeating,
 }
 
-struct Answer<Decode> {
-    /// The prompt's, the opening's, then the model's.
-    tokens: Vec<u32>,
-    input: usize,
-    limit: usize,
-    decode: Decode,
-    text: String,
-    finish: Option<Finish>,
-}
-
-impl<Decode: FnMut(u32) -> Result<Option<String>>> Answer<Decode> {
-    fn push(&mut self, token: u32, on_text: &mut dyn FnMut(&str) -> ControlFlow<()>) -> Result<()> {
-        self.tokens.push(token);
-        let piece = (self.decode)(token)?;
-        self.text.extend(piece.as_deref());
-        if piece.is_some_and(|piece| on_text(&piece).is_break()) {
-            self.finish = Some(Finish::Stopped);
-        } else if is_looping(&self.tokens[self.input..]) {
-            self.finish = Some(Finish::Repeating);
-        }
-        Ok(())
-    }
-}
-
 impl Engine {
-    /// An answer for each opening, written in the same passes.
     pub(crate) fn generate(
         &mut self,
         prompt: &Prompt,
-        openings: &[String],
         max_tokens: usize,
         on_text: &mut dyn FnMut(&str) -> ControlFlow<()>,
         cancel: Cancel,
-    ) -> Result<Vec<Generated>> {
-        let prompt = self.encode(prompt, 1)?;
-        let cached = self.tree.hold(&prompt).len() as u32;
-        let end_of_room = prompt.len() + (self.context_tokens() - prompt.len()) / openings.len().max(1);
+    ) -> Result<Generated> {
+        let mut tokens = self.encode(prompt, 1)?;
+        let (input, cached) = (tokens.len(), self.tree.hold(&tokens).len());
+        let limit = input.saturating_add(max_tokens).min(self.context_tokens());
         let vocabulary = self.vocabulary.clone();
-        let begin = |opening: &String| {
-            let tokens = [prompt.clone(), vocabulary.encode_text(opening)?].concat();
-            let (input, limit) = (tokens.len(), tokens.len().saturating_add(max_tokens).min(end_of_room));
-            Ok(Answer {
-                tokens,
-                input,
-                limit,
-                decode: vocabulary.decoder(),
-                text: String::new(),
-                finish: None,
-            })
-        };
-        let mut answers: Vec<_> = openings.iter().map(begin).collect::<Result<_>>()?;
-        loop {
-            let is_open = |it: &&mut Answer<_>| it.finish.is_none() && it.tokens.len() < it.limit;
-            let open: Vec<_> = answers.iter_mut().filter(is_open).collect();
-            match &open[..] {
-                [] => break,
+        let mut decode = vocabulary.decoder();
+        let mut text = String::new();
+        let finish = loop {
+            if tokens.len() == limit {
+                break Finish::Length;
+            }
+            if self.tree.hold(&tokens).len() + 1 == tokens.len() {
                 // A pass waits on memory, so a few more tokens cost little, and each right guess saves one.
-                [only] if self.tree.hold(&only.tokens).len() + 1 == only.tokens.len() => {
-                    let guessed = [&only.tokens[..], guess(&only.tokens)].concat();
-                    self.read(&[&guessed[..guessed.len().min(only.limit)]], cancel)?;
-                }
-                _ => {}
+                let guessed = [&tokens[..], guess(&tokens)].concat();
+                self.read(&[&guessed[..guessed.len().min(limit)]], cancel)?;
             }
-            let logits =
-                self.logits_after(&open.iter().map(|it| &it.tokens[..]).collect::<Vec<_>>(), cancel)?;
-            for (answer, logits) in open.into_iter().zip(logits.chunks(self.llama.config.vocabulary)) {
-                let token =
-                    (0..).zip(logits).max_by(|(_, a), (_, b)| a.total_cmp(b)).map_or(0, |(token, _)| token);
-                match vocabulary.ends_answer(token) {
-                    true => answer.finish = Some(Finish::Complete),
-                    false => answer.push(token, on_text)?,
+            let token = self.likeliest_after(&tokens, cancel)?;
+            if vocabulary.ends_answer(token) {
+                break Finish::Complete;
+            }
+            tokens.push(token);
+            if let Some(piece) = decode(token)? {
+                text.push_str(&piece);
+                if on_text(&piece).is_break() {
+                    break Finish::Stopped;
                 }
             }
-        }
-        let finished = |Answer { tokens, input, text, finish, .. }: Answer<_>| Generated {
-            text,
-            finish: finish.unwrap_or(Finish::Length),
-            usage: Usage { input: input as u32, cached, output: (tokens.len() - input) as u32 },
+            if is_looping(&tokens[input..]) {
+                break Finish::Repeating;
+            }
         };
-        Ok(answers.into_iter().map(finished).collect())
+        let usage =
+            Usage { input: input as u32, cached: cached as u32, output: (tokens.len() - input) as u32 };
+        Ok(Generated { text, finish, usage })
     }
 
-    pub(crate) fn next_tokens(
-        &mut self,
-        prompt: &Prompt,
-        count: usize,
-        cancel: Cancel,
-    ) -> Result<Vec<(String, f32)>> {
-        let logits = self.logits_after(&[&self.encode(prompt, 1)?], cancel)?;
-        let total = log_sum_exp(&logits);
-        let mut ranked: Vec<_> = (0..).zip(logits).collect();
-        ranked.sort_unstable_by(|(_, a), (_, b)| b.total_cmp(a));
-        let mut next = Vec::new();
-        for (token, logit) in
-            ranked.into_iter().take(count).filter(|(it, _)| !self.vocabulary.ends_answer(*it))
-        {
-            next.extend(self.vocabulary.decoder()(token)?.map(|piece| (piece, (logit - total).exp())));
-        }
-        Ok(next)
-    }
-
-    fn logits_after(&mut self, sequences: &[&[u32]], cancel: Cancel) -> Result<Vec<f32>> {
-        let ends: Vec<_> =
-            self.read(sequences, cancel)?.iter().filter_map(|path| path.last().copied()).collect();
-        self.llama.logits(&ends, &mut self.memory)
+    fn likeliest_after(&mut self, tokens: &[u32], cancel: Cancel) -> Result<u32> {
+        let path = self.read_one(tokens, cancel)?;
+        let logits = self.llama.logits(&path[path.len() - 1..], &mut self.memory)?;
+        Ok((0..).zip(logits).max_by(|(_, a), (_, b)| a.total_cmp(b)).map_or(0, |(token, _)| token))
     }
 }
 

@@ -148,27 +148,3 @@ async fn chat_streams_the_generated_text_and_then_the_usage() {
     let stopped = tiny.load().await.generate(&prompt, 12, |_| ControlFlow::Break(())).await.unwrap();
     assert_eq!((stopped.finish, Chunk::Text(stopped.text)), (Finish::Stopped, chunks.remove(0)));
 }
-
-#[tokio::test]
-async fn answers_written_together_are_those_written_alone() {
-    let (model, go_on) = (Tiny::new().load().await, |_: &str| ControlFlow::Continue(()));
-    let (prompt, openings) = ("one prompt ", ["a", "bc", ""]);
-    let together = model.generate_each(&prompt.into(), openings, 8, go_on).await.unwrap();
-    for (opening, answer) in openings.iter().zip(together) {
-        let alone = model.generate(&Prompt::from(prompt).text(opening), 8, go_on).await.unwrap();
-        assert_eq!((answer.text, answer.finish), (alone.text, alone.finish));
-    }
-    let crowded =
-        model.generate_each(&"x".repeat(CONTEXT - 9).as_str().into(), openings, 8, go_on).await.unwrap();
-    assert!(crowded.iter().map(|answer| answer.usage.output).sum::<u32>() <= 9);
-}
-
-#[tokio::test]
-async fn the_next_tokens_come_likeliest_first_and_agree_with_their_scores() {
-    let (model, prompt) = (Tiny::new().load().await, "what now".into());
-    let (pieces, chances): (Vec<_>, Vec<_>) =
-        model.next_tokens(&prompt, 20).await.unwrap().into_iter().unzip();
-    assert!(chances.len() > 1 && chances.is_sorted_by(|a, b| a >= b));
-    let logs: Vec<_> = chances.iter().map(|chance| chance.ln()).collect();
-    assert!(are_close(&model.score(&prompt, pieces).await.unwrap(), &logs));
-}

@@ -15,8 +15,6 @@ const FILES: [&str; 9] = [
     include_str!("forms/travel.txt"),
     include_str!("forms/work.txt"),
 ];
-/// Begins a line that only training sees.
-pub(crate) const MISTAKE: &str = "x> ";
 const SHOWN: usize = 3;
 /// What a term is still worth once a chosen example has it, so that the next one covers more of the job.
 const COVERED: f32 = 0.7;
@@ -46,7 +44,7 @@ impl Library {
         while let Some((job, form)) = lines.next().and_then(|it| it.strip_prefix("Job: ")?.split_once('\n')) {
             let introduction =
                 form.lines().next().and_then(|line| line.split_once(": ")).unwrap_or_default().1;
-            let (in_job, in_form) = (terms(job), terms(&without_mistakes(form)));
+            let (in_job, in_form) = (terms(job), terms(form));
             let terms = &in_job | &terms(introduction);
             for term in &terms {
                 let uses = uses.entry(term.clone()).or_default();
@@ -87,16 +85,12 @@ impl Library {
             };
             let best = others.iter().map(likeness).enumerate().max_by(|(_, a), (_, b)| a.total_cmp(b));
             let Some((nearest, _)) = best.map(|(place, _)| others.swap_remove(place)) else { break };
-            prompt.insert_str(0, &(shown(nearest.job, &without_mistakes(nearest.form)) + "\n\n"));
+            prompt.insert_str(0, &(shown(nearest.job, nearest.form) + "\n\n"));
             let covered = wanted.iter_mut().filter(|(_, term)| nearest.terms.contains(term));
             covered.for_each(|(weight, _)| *weight *= COVERED);
         }
         prompt
     }
-}
-
-fn without_mistakes(form: &str) -> String {
-    form.lines().filter(|line| !line.starts_with(MISTAKE)).collect::<Vec<_>>().join("\n")
 }
 
 /// Each line begins with a blank, since the model knows " luggage" as a word and "luggage" only in pieces.
@@ -121,14 +115,6 @@ mod tests {
     fn every_example_is_read() {
         let written: usize = FILES.iter().map(|file| file.matches("Job: ").count()).sum();
         assert_eq!(Library::read().examples.len(), written);
-    }
-
-    #[test]
-    fn no_mistake_is_shown() {
-        let library = Library::read();
-        let example = library.examples.iter().find(|it| it.form.contains(MISTAKE)).unwrap();
-        let prompt = library.prompt(example.job, "", [example].into_iter());
-        assert!(prompt.matches(example.job).count() == 2 && !prompt.contains(MISTAKE), "{prompt}");
     }
 
     #[test]

@@ -2,17 +2,18 @@
 
 mod direction;
 mod library;
-mod writing;
 
+use std::ops::ControlFlow;
 use std::sync::LazyLock;
 
-use playcall_embedded::{Adapter, Embedded};
+use playcall_embedded::{Adapter, Embedded, Prompt};
 
 use self::direction::Directions;
 use self::library::Library;
 use crate::oracle::Result;
 
 const ADAPTER: &[u8] = include_bytes!("adapter.safetensors");
+const MOST_TOKENS: usize = 400;
 
 static EXAMPLES: LazyLock<(Directions, Library)> = LazyLock::new(|| {
     let library = Library::read();
@@ -25,8 +26,14 @@ pub(crate) async fn draft(model: &Embedded, job: &str) -> Result<String> {
     _ = tokio::task::spawn_blocking(|| LazyLock::force(&EXAMPLES)).await;
     let (directions, library) = &*EXAMPLES;
     let direction = directions.of(job);
-    let prompt = library.prompt(job, direction, library.examples.iter());
+    let prompt = Prompt::new().text(&library.prompt(job, direction, library.examples.iter()));
+    let mut written = String::new();
+    let until_a_blank_line = move |piece: &str| {
+        written.push_str(piece);
+        if written.contains("\n\n") { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    };
     let adapted = model.adapted(Adapter::parse(ADAPTER)?).await?;
-    let rest = writing::rest_of_form(adapted.as_ref().unwrap_or(model), &prompt).await?;
+    let rest =
+        adapted.as_ref().unwrap_or(model).generate(&prompt, MOST_TOKENS, until_a_blank_line).await?.text;
     Ok(format!("{direction}{rest}"))
 }

@@ -8,6 +8,7 @@ use super::grounding::has_a_price;
 use super::steps::{self, ending};
 use super::{Form, Response, Rule};
 
+const CHECK_FIRST: &str = "Before I say why I'm calling, I need to check who I'm speaking to.";
 const MOST_TOPIC_WORDS: usize = 3;
 const NO_TOPIC: &str = "the are our for and not can they their there from with has have you your any";
 
@@ -23,7 +24,8 @@ pub(super) fn playbook(form: &Form, description: &Description) -> Value {
     let noted = form.is_lookup.then_some("I've noted your enquiry for the team to look up.");
     let closing =
         [noted, form.close.as_deref(), Some(goodbye)].into_iter().flatten().collect::<Vec<_>>().join(" ");
-    let introduction = form.introduction.as_deref().filter(|_| !steps::holds_back_introduction(form));
+    let introduction =
+        if steps::holds_back_introduction(form) { Some(CHECK_FIRST) } else { form.introduction.as_deref() };
     let mut playbook = json!({
         "goal": "",
         "persona": {"identity": role, "voice_style": "Warm and brief. One question at a time."},

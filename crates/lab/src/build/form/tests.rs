@@ -8,6 +8,8 @@ use serde_json::{Value, json};
 use super::{Description, written_down};
 use crate::build::{Draft, checked, stakes};
 
+const NO_REASON: &str = "Hello. Before I say why I'm calling, I need to check who I'm speaking to.";
+
 /// It passes `check` with no warning, and has its goodbye and its gates.
 fn draft(brief: &str, lines: &str) -> Draft {
     let draft = written_down(lines, &Description::read(brief)).unwrap();
@@ -38,8 +40,7 @@ fn every_training_form_gives_a_playbook_that_passes() {
     let texts: Vec<_> = files.map(|file| fs::read_to_string(file.unwrap().path()).unwrap()).collect();
     for example in texts.iter().flat_map(|text| text.split("\n\n")) {
         let (job, lines) = example.split_once('\n').unwrap();
-        let right: Vec<_> = lines.lines().filter(|line| !line.starts_with("x> ")).collect();
-        draft(job.strip_prefix("Job: ").unwrap(), &right.join("\n"));
+        draft(job.strip_prefix("Job: ").unwrap(), lines);
     }
 }
 
@@ -135,7 +136,7 @@ fn someone_who_is_rung_is_identified_before_they_hear_why() {
     let lines =
         "out: I'm calling about your rent.\nverify postcode: Your postcode?\ndate (date): When can you pay?";
     let file = file("Chase unpaid rent. Verify their postcode.", lines);
-    assert_eq!((&file["opening"], &file["playbook"][0]["gate"]), (&json!("Hello."), &json!("hard")));
+    assert_eq!((&file["opening"], &file["playbook"][0]["gate"]), (&json!(NO_REASON), &json!("hard")));
     assert_eq!(file["playbook"][1]["say_verbatim"], "I'm calling about your rent. When can you pay?");
 }
 
@@ -145,7 +146,7 @@ fn a_check_that_the_model_left_out_is_still_made() {
         "Chase unpaid rent from verified tenants.",
         "out: I'm calling about your rent.\ndate (date): When?",
     );
-    assert_eq!((&file["opening"], &file["playbook"][0]["gate"]), (&json!("Hello."), &json!("hard")));
+    assert_eq!((&file["opening"], &file["playbook"][0]["gate"]), (&json!(NO_REASON), &json!("hard")));
     assert_eq!(file["playbook"][0]["require"], json!(["date_of_birth"]));
 }
 
@@ -153,7 +154,7 @@ fn a_check_that_the_model_left_out_is_still_made() {
 fn what_the_description_verifies_is_a_check_and_no_plain_question() {
     let lines = "out: I'm calling about your alarm.\nsafe word: Your safe word?\naddress: Where are you?";
     let file = file("Ring the owner, verify their safe word and ask for an address.", lines);
-    assert_eq!((&file["opening"], &file["playbook"][0]["gate"]), (&json!("Hello."), &json!("hard")));
+    assert_eq!((&file["opening"], &file["playbook"][0]["gate"]), (&json!(NO_REASON), &json!("hard")));
     assert_eq!(file["playbook"][0]["require"], json!(["safe_word"]));
 }
 
