@@ -128,6 +128,29 @@ async fn a_branch_on_no_follows_the_answer_to_its_own_step() {
 
 #[tokio::test]
 #[ignore = "downloads HuggingFaceTB/SmolLM2-135M-Instruct"]
+async fn a_branch_that_compares_a_slot_follows_its_value() {
+    let (score, method) = ("score: int", "method: { values: [pickup, delivery] }");
+    for (slot, when, words, step) in [
+        (score, "The score is 3 or less.", "3", "side"),
+        (score, "The score is 3 or less.", "four", "on"),
+        (score, "The score is 10 or more.", "9", "on"),
+        (method, "The method is delivery.", "delivery please", "side"),
+        (method, "The method is delivery.", "pickup", "on"),
+    ] {
+        let mut call = open(&format!(
+            "playbook:
+              - {{ id: first, collect: {{ {slot} }}, branches: [{{ when: {when}, to: side }}] }}
+              - {{ id: 'on', collect: {{ day: date }}, terminal: true }}
+              - {{ id: side, collect: [reason] }}"
+        ))
+        .await;
+        call.turn(Some(words)).await.unwrap();
+        assert_eq!(call.conversation.scene().step().id, step, "{when} {words}");
+    }
+}
+
+#[tokio::test]
+#[ignore = "downloads HuggingFaceTB/SmolLM2-135M-Instruct"]
 async fn a_last_step_that_is_hard_reads_back_with_no_goodbye() {
     let mut call = open(
         "playbook:

@@ -3,8 +3,8 @@
 use playcall_engine::{Exit, Moment, Scene, Way};
 use playcall_spoken::{self as spoken, Assent};
 
-use super::Hearing;
 use super::slots::Values;
+use super::{Hearing, comparisons};
 use crate::oracle::Result;
 use crate::reading::{Needs, is_yes_no, pending};
 use crate::shots;
@@ -145,7 +145,9 @@ impl<'a> Hearing<'a> {
 
     /// How much likelier, in nats, the model finds the condition true than false.
     async fn belief(&self, condition: &str, values: &Values) -> Result<f32> {
-        if let Some(holds) = self.is_the_answer(condition, values) {
+        if let Some(holds) =
+            self.is_the_answer(condition, values).or_else(|| self.compares(condition, values))
+        {
             return Ok(if holds { f32::INFINITY } else { f32::NEG_INFINITY });
         }
         let earlier = self.scene.state.slots.iter().filter_map(|(key, filled)| {
@@ -183,6 +185,14 @@ impl<'a> Hearing<'a> {
         let is_given =
             values.claims.iter().any(|claim| claim.name == slot.key && claim.value == wanted.text.as_str());
         (is_yes_no(step, slot) && among("yes no", &wanted.text)).then_some(is_given)
+    }
+
+    fn compares(&self, condition: &str, values: &Values) -> Option<bool> {
+        self.scene.step().slots.iter().find_map(|slot| {
+            let claimed = values.claims.iter().find(|claim| claim.name == slot.key).map(|claim| &claim.value);
+            let earlier = self.scene.state.slots.get(&slot.key).map(|filled| &filled.value);
+            comparisons::holds(condition, slot, claimed.or(earlier))
+        })
     }
 
     /// How much of the condition's own vocabulary the caller used, from 0 to 1.

@@ -3,6 +3,7 @@
 mod accounts;
 mod answers;
 mod bids;
+mod comparisons;
 mod counts;
 mod exits;
 mod reach;
