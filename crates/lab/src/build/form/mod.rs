@@ -2,6 +2,7 @@
 
 mod assemble;
 mod description;
+mod forks;
 mod grounding;
 mod reading;
 mod steps;
@@ -14,6 +15,7 @@ use playcall_format::text::words;
 use playcall_runtime::Mind;
 
 use self::description::Description;
+use self::forks::Fork;
 use super::Draft;
 use crate::Error;
 
@@ -58,8 +60,7 @@ struct Question {
     kind: &'static str,
     options: Vec<String>,
     ask: String,
-    /// If a no ends the call, what is asked first.
-    after_no: Option<Vec<Question>>,
+    forks: Vec<Fork>,
 }
 
 struct Path {
@@ -75,7 +76,8 @@ struct Rule {
 }
 
 enum Response {
-    Transfer,
+    /// After this line, if there is one.
+    Transfer(Option<String>),
     End(String),
     Say(String),
 }
