@@ -63,13 +63,13 @@ impl Library {
         Library { examples, weights }
     }
 
-    /// What the model reads: the nearest of `examples`, nearest last, then the job and as much of its form as is known.
-    pub(crate) fn prompt<'a>(
+    /// Those of `examples` that are most like the job, nearest first. `form` begins with the direction.
+    pub(crate) fn nearest<'a>(
         &self,
         job: &str,
         form: &str,
         examples: impl Iterator<Item = &'a Example>,
-    ) -> String {
+    ) -> Vec<&'a Example> {
         let (direction, _) = form.split_once(':').unwrap_or_default();
         let examples = examples.filter(|example| example.form.starts_with(direction));
         let mut wanted: Vec<_> =
@@ -77,7 +77,7 @@ impl Library {
         let length =
             |example: &Example| example.terms.iter().map(|term| self.weights[term]).sum::<f32>().sqrt();
         let mut others: Vec<_> = examples.map(|example| (example, length(example))).collect();
-        let mut prompt = shown(job, form);
+        let mut chosen = Vec::new();
         for _ in 0..SHOWN {
             let likeness = |(example, length): &(&Example, f32)| {
                 let shared = wanted.iter().filter(|(_, term)| example.terms.contains(term));
@@ -85,12 +85,18 @@ impl Library {
             };
             let best = others.iter().map(likeness).enumerate().max_by(|(_, a), (_, b)| a.total_cmp(b));
             let Some((nearest, _)) = best.map(|(place, _)| others.swap_remove(place)) else { break };
-            prompt.insert_str(0, &(shown(nearest.job, nearest.form) + "\n\n"));
+            chosen.push(nearest);
             let covered = wanted.iter_mut().filter(|(_, term)| nearest.terms.contains(term));
             covered.for_each(|(weight, _)| *weight *= COVERED);
         }
-        prompt
+        chosen
     }
+}
+
+/// What the model reads: the examples, nearest last, then the job and as much of its form as is known.
+pub(crate) fn prompt(nearest: &[&Example], job: &str, form: &str) -> String {
+    let examples = nearest.iter().rev().map(|example| shown(example.job, example.form));
+    examples.chain([shown(job, form)]).collect::<Vec<_>>().join("\n\n")
 }
 
 /// Each line begins with a blank, since the model knows " luggage" as a word and "luggage" only in pieces.
@@ -125,7 +131,7 @@ mod tests {
             ("I want a bot that reschedules eye exams", "exam"),
             ("予約", "Job: "),
         ] {
-            let prompt = library.prompt(job, "in:", library.examples.iter());
+            let prompt = prompt(&library.nearest(job, "in:", library.examples.iter()), job, "in:");
             let parts: Vec<_> = prompt.split("\n\n").collect();
             assert_eq!(parts[SHOWN..], [format!("Job: {job}\n in:")]);
             assert!(parts[SHOWN - 1].contains(topic), "{prompt}");

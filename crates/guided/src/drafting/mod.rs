@@ -26,7 +26,8 @@ pub(crate) async fn draft(model: &Embedded, job: &str) -> Result<String> {
     _ = tokio::task::spawn_blocking(|| LazyLock::force(&EXAMPLES)).await;
     let (directions, library) = &*EXAMPLES;
     let direction = directions.of(job);
-    let prompt = Prompt::new().text(&library.prompt(job, direction, library.examples.iter()));
+    let nearest = library.nearest(job, direction, library.examples.iter());
+    let prompt = Prompt::new().text(&library::prompt(&nearest, job, direction));
     let mut written = String::new();
     let until_a_blank_line = move |piece: &str| {
         written.push_str(piece);
