@@ -1,4 +1,4 @@
-"""Products with weights that are not trained, in 8-bit integers. With AMX that is twice as fast as 16-bit floats."""
+"""Products with weights that are not trained, in 8-bit integers. On a CPU that is over twice as fast as floats."""
 
 from typing import Any
 
@@ -6,10 +6,9 @@ import torch
 from torch import Tensor
 
 BLOCK = 64
-ROTATION = torch.ones(1, 1, dtype=torch.bfloat16)
+ROTATION = torch.ones(1, 1)
 while len(ROTATION) < BLOCK:
-    ROTATION = torch.kron(torch.tensor([[1, 1], [1, -1]], dtype=torch.bfloat16), ROTATION)
-ROTATION /= BLOCK**0.5
+    ROTATION = torch.kron(torch.tensor([[1.0, 1.0], [1.0, -1.0]]) / 2**0.5, ROTATION)
 
 
 def rotated(rows: Tensor) -> Tensor:
@@ -17,31 +16,24 @@ def rotated(rows: Tensor) -> Tensor:
     return (rows.reshape(-1, BLOCK) @ ROTATION).view(rows.shape)
 
 
-def rounded(rows: Tensor) -> tuple[Tensor, Tensor]:
-    scales = rows.float().abs().amax(1, keepdim=True).clamp_min(1e-20) / 127
-    return (rows * (1 / scales)).round().to(torch.int8), scales
+def pack(weights: Tensor) -> Any:
+    turned = rotated(weights.float())
+    zeros = torch.zeros(len(turned), dtype=torch.long)
+    rounded = torch.quantize_per_channel(turned, turned.abs().amax(1) / 127, zeros, 0, torch.qint8)
+    return torch.ops.quantized.linear_prepack(rounded, None)
 
 
-rounded_quickly = torch.compile(rounded, dynamic=True)
-
-
-class Packed:
-    def __init__(self, weights: Tensor, rows: int) -> None:
-        integers, scales = rounded_quickly(rotated(weights))
-        self.weights = torch.ops.onednn.qlinear_prepack(integers, [rows, weights.shape[1]])
-        self.scales, self.zeros = scales.flatten(), torch.zeros(len(weights), dtype=torch.long)
-
-    def __call__(self, rows: Tensor) -> Tensor:
-        integers, scales = rounded_quickly(rotated(rows))
-        products: Tensor = torch.ops.onednn.qlinear_pointwise(
-            integers, 1.0, 0, self.weights, self.scales, self.zeros, None, 1.0, 0, torch.bfloat16, "none", [], ""
-        )
-        return products.mul_(scales.bfloat16())
+def multiply(rows: Tensor, packed: Any) -> Tensor:
+    turned = rotated(rows)
+    scales = turned.abs().amax(1, keepdim=True).clamp_min(1e-20)
+    return torch.ops.quantized.linear_dynamic(turned.div_(scales), packed, True).mul_(scales)
 
 
 class Frozen:
-    def __init__(self, weights: Tensor, rows: int) -> None:
-        self.packed, self.transposed = Packed(weights, rows), Packed(weights.T, rows)
+    def __init__(self, weights: Tensor, has_gradient: bool) -> None:
+        torch.backends.quantized.engine = "fbgemm"
+        self.packed = pack(weights)
+        self.transposed = pack(weights.T) if has_gradient else None
 
     def __call__(self, rows: Tensor) -> Tensor:
         return Product.apply(rows, self)
@@ -51,8 +43,8 @@ class Product(torch.autograd.Function):  # type: ignore[misc]
     @staticmethod
     def forward(context: Any, rows: Tensor, weights: Frozen) -> Tensor:
         context.weights = weights
-        return weights.packed(rows)
+        return multiply(rows, weights.packed)
 
     @staticmethod
     def backward(context: Any, gradient: Tensor) -> tuple[Tensor, None]:
-        return context.weights.transposed(gradient), None
+        return multiply(gradient, context.weights.transposed), None
