@@ -1,7 +1,7 @@
 //! Conditions that only compare a slot with a value. Code decides them, since a small model cannot tell that 4 is more than 3.
 
 use playcall_format::text::words;
-use playcall_format::{Slot, SlotType};
+use playcall_format::{Slot, SlotType, document};
 use serde_json::Value;
 
 /// Whether "The method is delivery" or "The score is 3 or less" holds. Any other condition gives none.
@@ -10,7 +10,7 @@ pub(super) fn holds(condition: &str, slot: &Slot, value: Option<&Value>) -> Opti
     if words(subject) != words(&format!("the {}", slot.label())) {
         return None;
     }
-    let value = value.map(|value| value.as_str().map_or_else(|| value.to_string(), str::to_owned));
+    let value = value.map(document::plain);
     match slot.kind {
         SlotType::Enum => {
             let member = slot.values.iter().find(|member| words(member) == words(wanted))?;
