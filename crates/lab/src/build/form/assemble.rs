@@ -93,9 +93,8 @@ fn topic(sentence: &str) -> String {
 fn referral(id: &str, Rule { case, response }: &Rule) -> (Value, Value) {
     let mut interrupt = json!({"id": id, "when": format!("The caller says that {case}."), "to": id});
     let step = match response {
-        Response::Transfer(first) => {
-            let passing = "That is one for a colleague, so I'm passing you on.";
-            let line = first.as_ref().map_or(passing.to_owned(), |first| format!("{first} {passing}"));
+        Response::Transfer => {
+            let line = "That is one for a colleague, so I'm passing you on.";
             ending(json!({"id": id, "say_verbatim": line, "handover": true}), "referred")
         }
         Response::End(line) => ending(json!({"id": id, "say_verbatim": line}), "referred"),

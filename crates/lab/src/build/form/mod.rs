@@ -2,7 +2,6 @@
 
 mod assemble;
 mod description;
-mod forks;
 mod grounding;
 mod reading;
 mod steps;
@@ -15,7 +14,6 @@ use playcall_format::text::words;
 use playcall_runtime::Mind;
 
 use self::description::Description;
-use self::forks::Fork;
 use super::Draft;
 use crate::Error;
 
@@ -60,7 +58,8 @@ struct Question {
     kind: &'static str,
     options: Vec<String>,
     ask: String,
-    forks: Vec<Fork>,
+    /// If a no ends the call, what is asked first.
+    after_no: Option<Vec<Question>>,
 }
 
 struct Path {
@@ -76,8 +75,7 @@ struct Rule {
 }
 
 enum Response {
-    /// After this line, if there is one.
-    Transfer(Option<String>),
+    Transfer,
     End(String),
     Say(String),
 }

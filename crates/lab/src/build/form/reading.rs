@@ -4,13 +4,13 @@ use playcall_format::text::{mentions, words};
 use playcall_format::{Line, Lines};
 
 use super::description::Description;
-use super::forks;
 use super::grounding::{asks_for_a_secret, is_offered, is_question_sound, is_statement_sound};
 use super::verifying::add_missing_check;
 use super::{Form, Path, Question, Response, Rule};
 use crate::build::stakes::{mentions_any, needs_a_gate};
 
 const MOST_LABEL_WORDS: usize = 5;
+const AFTER_NO: &str = "no> ";
 const KINDS: [(&str, &str); 7] = [
     ("date", "date"),
     ("time", "time"),
@@ -42,7 +42,7 @@ pub(super) fn form(written: &str, description: &Description) -> Option<Form> {
         ..Form::default()
     };
     let lines: Vec<_> = lines.collect();
-    for group in lines.chunk_by(|_, next| forks::split(next).is_some()) {
+    for group in lines.chunk_by(|_, next| next.starts_with(AFTER_NO)) {
         form.read(group[0], &group[1..], description);
     }
     if let [only] = &mut form.paths[..] {
@@ -70,31 +70,27 @@ impl Form {
                 let check = self.new_question(check, text);
                 self.checks.extend(check);
             }
-            _ => {
-                if let Some(question) = self.new_question(line, text) {
-                    self.open_list().push(question);
-                    return follow_ups.iter().for_each(|line| self.read_follow_up(line, text));
+            _ => match self.new_question(line, text) {
+                Some(fork) if fork.kind == "bool" && !follow_ups.is_empty() => {
+                    return self.add_fork(fork, follow_ups, text);
                 }
-            }
+                question => self.open_list().extend(question),
+            },
         }
         self.refused.extend(follow_ups.iter().map(|line| line.to_string()));
     }
 
-    /// It is about the question that was read last.
-    fn read_follow_up(&mut self, line: &str, description: &str) {
-        let (head, rest) = forks::split(line).unwrap_or_default();
-        let condition = self.open_list().last().and_then(|question| question.condition(head));
-        let ends = head == "no" || (head, rest) == ("when no", "end");
-        let Some(condition) = condition.filter(|_| ends || rest != "end") else {
-            return self.refused.push(line.to_owned());
-        };
-        let follow_up = if rest == "end" { None } else { self.new_question(rest, description) };
-        if let Some(question) = self.open_list().last_mut().filter(|_| ends || follow_up.is_some()) {
-            question.add_fork(condition, ends, follow_up);
+    fn add_fork(&mut self, fork: Question, follow_ups: &[&str], description: &str) {
+        self.open_list().push(Question { after_no: Some(Vec::new()), ..fork });
+        for line in follow_ups.iter().map(|line| &line[AFTER_NO.len()..]).filter(|line| *line != "end") {
+            let follow_up = self.new_question(line, description);
+            if let Some(after_no) = self.open_list().last_mut().and_then(|fork| fork.after_no.as_mut()) {
+                after_no.extend(follow_up);
+            }
         }
     }
 
-    /// `CASE -> transfer`, or `CASE -> end: Line.` with `end`, `say` or `transfer`.
+    /// `CASE -> transfer`, `CASE -> end: Line.` or `CASE -> say: Line.`
     fn read_rule(&mut self, line: &str, description: &str) {
         let (case, response) = line.split_once(" -> ").unwrap_or_default();
         if !is_statement_sound(&format!("{case}."), description) {
@@ -104,12 +100,11 @@ impl Form {
             match response.split_once(": ").filter(|(_, said)| is_statement_sound(said, description)) {
                 Some(("end", said)) => Response::End(said.to_owned()),
                 Some(("say", said)) => Response::Say(said.to_owned()),
-                Some(("transfer", said)) => Response::Transfer(Some(said.to_owned())),
-                _ if response == "transfer" => Response::Transfer(None),
+                _ if response == "transfer" => Response::Transfer,
                 // The case may be about someone's safety, so a person takes it.
                 _ => {
                     self.refused.push(format!("{response} (if {case}, the call goes to a person instead)"));
-                    Response::Transfer(None)
+                    Response::Transfer
                 }
             };
         self.rules.push(Rule { case: case.to_owned(), response });
@@ -131,9 +126,7 @@ impl Form {
             return None;
         }
         let asked = shared().chain(self.paths.iter().flat_map(|path| &path.questions));
-        let all: Vec<_> = asked
-            .flat_map(|it| [it].into_iter().chain(it.forks.iter().flat_map(|fork| &fork.questions)))
-            .collect();
+        let all: Vec<_> = asked.flat_map(|it| [it].into_iter().chain(it.after_no.iter().flatten())).collect();
         let clashes = |new: &Question| {
             all.iter().any(|it| it.key() == new.key() && (&it.ask, it.kind) != (&new.ask, new.kind))
         };
@@ -185,10 +178,10 @@ fn question(line: &str, description: &str) -> Option<Question> {
         return None;
     }
     Some(match is_question_sound(ask, kind, description) {
-        true => Question { label, kind, options, ask: ask.to_owned(), forks: Vec::new() },
+        true => Question { label, kind, options, ask: ask.to_owned(), after_no: None },
         // A condition with an invented limit is none of the author's.
         false if kind == "bool" => return None,
-        false => Question { ask: format!("What is the {label}?"), label, kind, options, forks: Vec::new() },
+        false => Question { ask: format!("What is the {label}?"), label, kind, options, after_no: None },
     })
 }
 

@@ -4,7 +4,6 @@ use playcall_format::text::words;
 use playcall_format::{Line, Lines};
 use serde_json::{Value, json};
 
-use super::forks::Fork;
 use super::{Form, Question};
 use crate::build::stakes::needs_a_gate;
 
@@ -79,54 +78,39 @@ impl Steps<'_> {
         self.all.insert(choice, step);
     }
 
-    /// A question that forks has a step to itself, so that the branch can only be about its answer.
+    /// A question that a no ends the call on has a step to itself, so that "no" can only be about that.
     fn add_path(&mut self, prefix: &str, questions: &[&Question]) {
-        let mut asides = Vec::new();
-        let runs: Vec<_> = questions.chunk_by(|a, b| a.forks.is_empty() && b.forks.is_empty()).collect();
-        let last = ending(self.last_step(prefix, questions), "completed");
-        let id = |name: &str, number: usize| match number {
-            1 => format!("{prefix}{name}"),
-            _ => format!("{prefix}{name}_{number}"),
-        };
-        for (run, number) in runs.iter().zip(1..) {
-            let mut step = collecting(&id("details", number), run);
-            let next =
-                if number < runs.len() { json!(id("details", number + 1)) } else { last["id"].clone() };
-            let mut branches = Vec::new();
-            for fork in &run[0].forks {
-                let aside = match fork.ends {
-                    true => self.refusal(&id("declined", number), fork),
-                    false => self.follow_up(&id("follow_up", asides.len() + 1), fork, &next),
-                };
-                branches.push(json!({"when": fork.condition, "to": aside["id"]}));
-                asides.push(aside);
-            }
-            if !branches.is_empty() {
-                step["branches"] = branches.into();
+        let mut refusals = Vec::new();
+        let runs = questions.chunk_by(|a, b| a.after_no.is_none() && b.after_no.is_none());
+        for (run, number) in runs.zip(1..) {
+            let numbered = |name: &str| {
+                if number == 1 { format!("{prefix}{name}") } else { format!("{prefix}{name}_{number}") }
+            };
+            let mut step = collecting(&numbered("details"), run);
+            if let Some(follow_ups) = &run[0].after_no {
+                step["branches"] = json!([{"when": "The caller says no.", "to": numbered("declined")}]);
+                refusals.push(self.refusal(&numbered("declined"), follow_ups));
             }
             self.all.push(step);
         }
-        self.all.push(last);
-        self.all.append(&mut asides);
+        self.all.push(ending(self.last_step(prefix, questions), "completed"));
+        self.all.append(&mut refusals);
     }
 
-    fn follow_up(&self, id: &str, fork: &Fork, next: &Value) -> Value {
-        // A hard last step reads back only what every caller was asked.
-        let mut step = asking(id, fork, self.form.is_at_stake);
-        step["then"] = next.clone();
-        step
-    }
-
-    fn refusal(&self, id: &str, fork: &Fork) -> Value {
+    fn refusal(&self, id: &str, follow_ups: &[Question]) -> Value {
         let regret = if self.form.is_outbound {
             "Understood."
         } else {
             "Understood. In that case I won't take it any further."
         };
-        let step = match fork.questions.is_empty() {
+        let follow_ups: Vec<_> = follow_ups.iter().collect();
+        let mut step = match follow_ups.is_empty() {
             true => json!({"id": id, "say_verbatim": format!("{regret} {}", self.goodbye)}),
-            false => asking(id, fork, false),
+            false => collecting(id, &follow_ups),
         };
+        if follow_ups.iter().any(|it| needs_a_gate(&it.label)) {
+            step["gate"] = json!("hard");
+        }
         ending(step, "declined")
     }
 
@@ -145,7 +129,7 @@ impl Steps<'_> {
                     kind: "bool",
                     options: Vec::new(),
                     ask,
-                    forks: Vec::new(),
+                    after_no: None,
                 };
                 collecting(&id("notice"), &[&question])
             }
@@ -159,20 +143,12 @@ impl Steps<'_> {
                 confirm
             }
             // A yes or a no is not read back.
-            _ if questions.iter().all(|it| it.kind == "bool" && it.forks.iter().all(|fork| fork.ends)) => {
+            _ if questions.iter().all(|it| it.kind == "bool") => {
                 json!({"id": id("done"), "say_verbatim": self.closing})
             }
             _ => confirm,
         }
     }
-}
-
-fn asking(id: &str, fork: &Fork, is_at_stake: bool) -> Value {
-    let mut step = collecting(id, &fork.questions.iter().collect::<Vec<_>>());
-    if is_at_stake || fork.questions.iter().any(|it| needs_a_gate(&it.label)) {
-        step["gate"] = json!("hard");
-    }
-    step
 }
 
 fn collecting(id: &str, questions: &[&Question]) -> Value {

@@ -132,28 +132,6 @@ fn a_no_leaves_the_later_questions_out() {
 }
 
 #[test]
-fn a_question_for_some_callers_is_off_the_main_path_and_leads_back_to_it() {
-    let lines = "in: I can help.\nmethod (pickup / delivery): Pickup or delivery?\nwhen delivery> address: Where to?\n\
-        when drone> roof: Which roof?\nscore (number): How many stars?\nwhen 3 or less> problem: What was wrong?";
-    let brief = "Take orders for pickup or delivery.";
-    let file = file(brief, lines);
-    assert_eq!(ids(&file), "details details_2 confirm follow_up follow_up_2 goodbye");
-    let steps = &file["playbook"];
-    assert_eq!(steps[0]["branches"], json!([{"when": "The method is delivery.", "to": "follow_up"}]));
-    assert_eq!(steps[1]["branches"], json!([{"when": "The score is 3 or less.", "to": "follow_up_2"}]));
-    assert_eq!((&steps[3]["then"], &steps[4]["then"]), (&json!("details_2"), &json!("confirm")));
-    assert!(draft(brief, lines).warnings[0].ends_with("Which roof?"));
-}
-
-#[test]
-fn a_warning_is_said_before_a_transfer() {
-    let lines = "in: I can help.\nname\nif they found a bat -> transfer: Please do not touch it.";
-    let step = &file("If it is a bat, tell them not to touch it and transfer.", lines)["playbook"][2];
-    assert!(step["say_verbatim"].as_str().unwrap().starts_with("Please do not touch it. "));
-    assert_eq!(step["handover"], true);
-}
-
-#[test]
 fn someone_who_is_rung_is_identified_before_they_hear_why() {
     let lines =
         "out: I'm calling about your rent.\nverify postcode: Your postcode?\ndate (date): When can you pay?";
@@ -223,8 +201,7 @@ fn what_the_form_cannot_do_is_said() {
 #[test]
 fn any_lines_give_a_playbook_that_passes() {
     let pieces: Vec<_> = "name|phone|verify name|verify pin: Your PIN?|ok (yes/no): Is it?|pay (yes/no): Will you pay?|\
-        when yes> name|when no> end|when yes> end|when a> ok: Why?|when b> pay (amount): How much?|\
-        when 2 or more> name|if they cry -> transfer: Wait.|no> end|no> name|no> amount (amount): How much?|ok: What is it?|size (a / b): A or B?|size (a / a): Which?|\
+        no> end|no> name|no> amount (amount): How much?|ok: What is it?|size (a / b): A or B?|size (a / a): Which?|\
         to book:|to :|to \"ask\":|if they swear -> transfer|if they ask -> say: No.|close: Bye {{ x }}.|fact: a or|\
         rule:|lookup|é予約: 予約?|9: Nine?|: ?|acknowledged: What?|cut off: Which da"
         .split('|')
