@@ -49,7 +49,7 @@ pub(super) fn form(written: &str, description: &Description) -> Option<Form> {
         form.questions.splice(..0, std::mem::take(&mut only.questions));
         form.paths.clear();
     }
-    add_missing_check(&mut form, description, question("date of birth", ""));
+    add_missing_check(&mut form, description);
     Some(form)
 }
 
@@ -147,7 +147,7 @@ fn stands_for(stock: &str, question: &Question) -> bool {
 }
 
 /// `label (type): Question?`
-fn question(line: &str, description: &str) -> Option<Question> {
+pub(super) fn question(line: &str, description: &str) -> Option<Question> {
     let line = STOCK.iter().find(|(word, _)| *word == line).map_or(line, |(_, stock)| stock);
     // The model also writes a detail that the author names as if it were a stock one.
     let plain = format!("What is your {line}?");

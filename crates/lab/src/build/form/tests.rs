@@ -159,6 +159,15 @@ fn what_the_description_verifies_is_a_check_and_no_plain_question() {
 }
 
 #[test]
+fn to_check_or_confirm_is_to_verify_only_before_a_proof() {
+    let first_step =
+        |brief| file(brief, "in: I can help.\nplan: Which plan?")["playbook"][0]["require"].clone();
+    assert_eq!(first_step("Renew a policy. Check the postcode first."), json!(["postcode"]));
+    assert_eq!(first_step("Renew a policy once you confirm their identity."), json!(["date_of_birth"]));
+    assert_eq!(first_step("Check which plan they want, then confirm it."), json!(["plan"]));
+}
+
+#[test]
 fn a_follow_up_goes_with_its_refused_question() {
     let lines = "in: I can help.\nmember (yes/no): Are you a member?\nadult (yes/no): Are you over 21?\n\
         no> guardian: Who is your guardian?\nname";
