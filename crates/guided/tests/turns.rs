@@ -128,6 +128,23 @@ async fn a_branch_on_no_follows_the_answer_to_its_own_step() {
 
 #[tokio::test]
 #[ignore = "downloads HuggingFaceTB/SmolLM2-135M-Instruct"]
+async fn a_branch_on_no_follows_an_answer_given_before_its_step() {
+    for (words, step) in [("no", "refused"), ("yes", "more")] {
+        let mut call = open(
+            "playbook:
+              - { id: first, collect: { renewing: { type: bool, ask: 'Will you renew?' } } }
+              - { id: offer, collect: [renewing], branches: [{ when: The caller says no., to: refused }] }
+              - { id: more, collect: { day: date }, terminal: true }
+              - { id: refused, collect: [reason] }",
+        )
+        .await;
+        call.turn(Some(words)).await.unwrap();
+        assert_eq!(call.conversation.scene().step().id, step);
+    }
+}
+
+#[tokio::test]
+#[ignore = "downloads HuggingFaceTB/SmolLM2-135M-Instruct"]
 async fn a_branch_that_compares_a_slot_follows_its_value() {
     let (score, method) = ("score: int", "method: { values: [pickup, delivery] }");
     for (slot, when, words, step) in [

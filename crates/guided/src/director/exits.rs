@@ -18,7 +18,7 @@ const HANG_UP_BAR: f32 = 1.6;
 const ENQUIRY_BAR: f32 = 2.4;
 /// What it adds if the caller used every word of the condition. The model makes too little of that.
 const SAME_WORDS: f32 = 1.6;
-const ABOUT_THE_CALLER: &str = "caller customer user asks says wants indicates mentions";
+pub(super) const ABOUT_THE_CALLER: &str = "caller customer user asks says wants indicates mentions";
 /// How many side exits one turn is tested against.
 const MOST_TESTED: usize = 5;
 const LEAVING: &str = "The caller is ending the conversation.";
@@ -145,9 +145,7 @@ impl<'a> Hearing<'a> {
 
     /// How much likelier, in nats, the model finds the condition true than false.
     async fn belief(&self, condition: &str, values: &Values) -> Result<f32> {
-        if let Some(holds) =
-            self.is_the_answer(condition, values).or_else(|| self.compares(condition, values))
-        {
+        if let Some(holds) = self.compares(condition, values) {
             return Ok(if holds { f32::INFINITY } else { f32::NEG_INFINITY });
         }
         let earlier = self.scene.state.slots.iter().filter_map(|(key, filled)| {
@@ -175,23 +173,12 @@ impl<'a> Hearing<'a> {
         Ok(scores[0] - scores[1] + weight * self.share_said(condition))
     }
 
-    /// "The caller says no", at a step that asks one yes-or-no question, is about the answer to that.
-    fn is_the_answer(&self, condition: &str, values: &Values) -> Option<bool> {
-        let step = self.scene.step();
-        let [slot] = &step.slots[..] else { return None };
-        let mut said = english_words(condition);
-        said.retain(|word| word.text != "the" && !among(ABOUT_THE_CALLER, &word.text));
-        let [wanted] = &said[..] else { return None };
-        let is_given =
-            values.claims.iter().any(|claim| claim.name == slot.key && claim.value == wanted.text.as_str());
-        (is_yes_no(step, slot) && among("yes no", &wanted.text)).then_some(is_given)
-    }
-
     fn compares(&self, condition: &str, values: &Values) -> Option<bool> {
-        self.scene.step().slots.iter().find_map(|slot| {
+        let step = self.scene.step();
+        step.slots.iter().find_map(|slot| {
             let claimed = values.claims.iter().find(|claim| claim.name == slot.key).map(|claim| &claim.value);
             let earlier = self.scene.state.slots.get(&slot.key).map(|filled| &filled.value);
-            comparisons::holds(condition, slot, claimed.or(earlier))
+            comparisons::holds(condition, step, slot, claimed.or(earlier))
         })
     }
 
