@@ -46,8 +46,8 @@ impl Guided {
         async move { _ = warm::warm(&oracle, &program).await }
     }
 
-    /// Drafts the form for a job that is described on one line.
-    pub async fn draft_form(&self, job: &str) -> Result<String> {
+    /// Drafts the form for a job that is described on one line. The examples' forms come with it, nearest first.
+    pub async fn draft_form(&self, job: &str) -> Result<(String, Vec<&'static str>)> {
         let _urgent = self.oracle.urgently();
         drafting::draft(&self.oracle.model, job).await
     }

@@ -70,8 +70,8 @@ impl Mind {
         }
     }
 
-    /// The form for a job that is described on one line. Only the embedded model drafts one.
-    pub async fn draft_form(&self, job: &str) -> Result<String, Error> {
+    /// The form for a job that is described on one line, and the forms that it was drafted from. Only the embedded model drafts one.
+    pub async fn draft_form(&self, job: &str) -> Result<(String, Vec<&'static str>), Error> {
         #[cfg(feature = "local")]
         if let Mind::Guided(_, guided) = self {
             return guided.draft_form(job).await.map_err(Error::from);

@@ -21,7 +21,7 @@ static EXAMPLES: LazyLock<(Directions, Library)> = LazyLock::new(|| {
 });
 
 /// `job` is one line.
-pub(crate) async fn draft(model: &Embedded, job: &str) -> Result<String> {
+pub(crate) async fn draft(model: &Embedded, job: &str) -> Result<(String, Vec<&'static str>)> {
     // Indexing them would hold up every other task on this thread.
     _ = tokio::task::spawn_blocking(|| LazyLock::force(&EXAMPLES)).await;
     let (directions, library) = &*EXAMPLES;
@@ -36,5 +36,5 @@ pub(crate) async fn draft(model: &Embedded, job: &str) -> Result<String> {
     let adapted = model.adapted(Adapter::parse(ADAPTER)?).await?;
     let rest =
         adapted.as_ref().unwrap_or(model).generate(&prompt, MOST_TOKENS, until_a_blank_line).await?.text;
-    Ok(format!("{direction}{rest}"))
+    Ok((format!("{direction}{rest}"), nearest.iter().map(|example| example.form).collect()))
 }

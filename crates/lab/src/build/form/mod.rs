@@ -1,6 +1,7 @@
 //! A playbook from a small model. It cannot write a file, so it drafts a short form, which code checks and writes down.
 
 mod assemble;
+mod borrowing;
 mod description;
 mod grounding;
 mod reading;
@@ -80,6 +81,14 @@ enum Response {
     Say(String),
 }
 
+impl Form {
+    fn asked(&self) -> impl Iterator<Item = &Question> {
+        let on_paths = self.paths.iter().flat_map(|path| &path.questions);
+        let asked = self.checks.iter().chain(&self.questions).chain(on_paths);
+        asked.flat_map(|it| [it].into_iter().chain(it.after_no.iter().flatten()))
+    }
+}
+
 impl Question {
     fn key(&self) -> String {
         words(&self.label).join("_")
@@ -88,14 +97,16 @@ impl Question {
 
 pub(super) async fn playbook(mind: &Mind, brief: &str) -> Result<Draft, Error> {
     let description = Description::read(brief);
-    written_down(&mind.draft_form(&description.line).await?, &description).ok_or_else(|| {
+    let (lines, examples) = mind.draft_form(&description.line).await?;
+    written_down(&lines, &examples, &description).ok_or_else(|| {
         let fix = "say in one sentence what the job is and what it needs, or name a hosted model with --llm";
         Error::Setup(format!("{} could not draft this: {fix}", mind.model().name()))
     })
 }
 
-fn written_down(lines: &str, description: &Description) -> Option<Draft> {
-    let form = reading::form(lines, description)?;
+fn written_down(lines: &str, examples: &[&str], description: &Description) -> Option<Draft> {
+    let mut form = reading::form(lines, description)?;
+    borrowing::add_missing_questions(&mut form, examples, description);
     let playbook = assemble::playbook(&form, description);
     let only_answers =
         !form.is_outbound && form.checks.is_empty() && form.questions.is_empty() && form.paths.is_empty();

@@ -115,7 +115,7 @@ impl Form {
     }
 
     /// Nothing is asked twice in one call, and two questions never share a slot.
-    fn new_question(&mut self, line: &str, description: &str) -> Option<Question> {
+    pub(super) fn new_question(&mut self, line: &str, description: &str) -> Option<Question> {
         let Some(mut new) = question(line, description) else {
             self.refused.push(line.to_owned());
             return None;
@@ -125,10 +125,8 @@ impl Form {
         if shared().chain(this_path).any(|earlier| earlier.ask == new.ask || stands_for(line, earlier)) {
             return None;
         }
-        let asked = shared().chain(self.paths.iter().flat_map(|path| &path.questions));
-        let all: Vec<_> = asked.flat_map(|it| [it].into_iter().chain(it.after_no.iter().flatten())).collect();
         let clashes = |new: &Question| {
-            all.iter().any(|it| it.key() == new.key() && (&it.ask, it.kind) != (&new.ask, new.kind))
+            self.asked().any(|it| it.key() == new.key() && (&it.ask, it.kind) != (&new.ask, new.kind))
         };
         while clashes(&new) {
             new.label.insert_str(0, "other ");

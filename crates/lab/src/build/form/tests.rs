@@ -10,9 +10,13 @@ use crate::build::{Draft, checked, stakes};
 
 const NO_REASON: &str = "Hello. Before I say why I'm calling, I need to check who I'm speaking to.";
 
-/// It passes `check` with no warning, and has its goodbye and its gates.
 fn draft(brief: &str, lines: &str) -> Draft {
-    let draft = written_down(lines, &Description::read(brief)).unwrap();
+    draft_from(&[], brief, lines)
+}
+
+/// It passes `check` with no warning, and has its goodbye and its gates.
+fn draft_from(examples: &[&str], brief: &str, lines: &str) -> Draft {
+    let draft = written_down(lines, examples, &Description::read(brief)).unwrap();
     let (found, playbook) =
         checked(draft.text.clone(), None).unwrap_or_else(|faults| panic!("{lines}\n{faults}"));
     assert_eq!([found.warnings, stakes::shortcomings(&playbook)].concat(), [""; 0], "{brief}\n{lines}");
@@ -79,6 +83,23 @@ fn the_model_adds_no_choice_to_the_authors_and_loses_no_bare_detail() {
         "full_name": {"type": "str", "ask": "What is your full name?"},
     });
     assert_eq!(file("Hire out canoes and rafts. Get a full name.", lines)["playbook"][0]["collect"], slots);
+}
+
+#[test]
+fn an_examples_question_is_borrowed_only_for_a_detail_that_is_named_and_not_asked() {
+    let example = "in: I can help.\nboat (canoe / raft): Would you like a canoe or a raft?\n\
+        paddles (number): How many paddles do you need?\nriver: Which river is the lesson on?\n\
+        insurance (yes/no): Do you have insurance?\nname";
+    let asked = |brief, lines: &str| {
+        let text = draft_from(&[example], brief, &format!("in: I can help.\n{lines}\nname")).text;
+        document::parse(&text).unwrap()["playbook"][0]["require"].clone()
+    };
+    let brief = "Hire out boats. Canoes are $20 and rafts $35 on the river. Paddles are extra. Never discuss insurance.";
+    let lines = "date (date): Which day?\nrule: Never discuss insurance";
+    assert_eq!(asked(brief, lines), json!(["date", "boat", "paddles", "name"]));
+    let lines = "craft: A canoe or a raft?\nextras: Any paddles?\nrule: Never discuss insurance";
+    assert_eq!(asked(brief, lines), json!(["craft", "extras", "name"]));
+    assert_eq!(asked("Repair paddles.", "damage: What broke?"), json!(["damage", "name"]));
 }
 
 #[test]
@@ -204,7 +225,7 @@ fn what_the_form_cannot_do_is_said() {
     assert!(warnings("Reset a password.", "password: Your password?").contains("Your password?"));
     assert!(warnings(&"Book a table. ".repeat(80), "name").contains("too long"));
     assert_eq!(warnings("Book a table.", "name"), "");
-    assert!(written_down("Sure! Here is a form.", &Description::read("Book a table.")).is_none());
+    assert!(written_down("Sure! Here is a form.", &[], &Description::read("Book a table.")).is_none());
 }
 
 #[test]
