@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 
 use playcall_format::text::{among, words};
 
-use super::Form;
 use super::description::Description;
 use super::grounding::is_offered;
 use super::reading::question;
+use super::{Form, Question};
 
 /// Words that any question may have. All its others must be the description's.
 const ASKING: &str = "a an and any are be can coming do does for from have how in is it like many much need of on or \
@@ -22,7 +22,9 @@ pub(super) fn add_missing_questions(form: &mut Form, examples: &[&str], descript
     let details = details.filter(|(place, _)| !form.boundaries.contains(place));
     let details = details.map(|(_, sentence)| sentence.as_str()).collect::<Vec<_>>().join(" ");
     for line in examples.iter().flat_map(|example| example.lines()).filter(|line| is_a_plain_question(line)) {
-        let Some(new) = question(line, &description.line) else { continue };
+        // A description has "time", "day" or "adults" in too many senses for the word to call for a date or a count.
+        let is_untyped = |it: &Question| ["str", "bool"].contains(&it.kind);
+        let Some(new) = question(line, &description.line).filter(is_untyped) else { continue };
         let own_words = line.split_once(": ").unwrap_or_default().1;
         let topic = if new.options.is_empty() { new.label.clone() } else { new.options.join(" ") };
         let is_named = is_offered(&topic, &details) && is_offered(&telling(own_words), &description.line);

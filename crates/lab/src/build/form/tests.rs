@@ -88,13 +88,13 @@ fn the_model_adds_no_choice_to_the_authors_and_loses_no_bare_detail() {
 #[test]
 fn an_examples_question_is_borrowed_only_for_a_detail_that_is_named_and_not_asked() {
     let example = "in: I can help.\nboat (canoe / raft): Would you like a canoe or a raft?\n\
-        paddles (number): How many paddles do you need?\nriver: Which river is the lesson on?\n\
+        paddles (yes/no): Do you need paddles?\ntime (time): What time?\nriver: Which river is the lesson on?\n\
         insurance (yes/no): Do you have insurance?\nname";
     let asked = |brief, lines: &str| {
         let text = draft_from(&[example], brief, &format!("in: I can help.\n{lines}\nname")).text;
         document::parse(&text).unwrap()["playbook"][0]["require"].clone()
     };
-    let brief = "Hire out boats. Canoes are $20 and rafts $35 on the river. Paddles are extra. Never discuss insurance.";
+    let brief = "Hire out boats. Canoes are $20 and rafts $35 on the river. Paddles are extra each time. Never discuss insurance.";
     let lines = "date (date): Which day?\nrule: Never discuss insurance";
     assert_eq!(asked(brief, lines), json!(["date", "boat", "paddles", "name"]));
     let lines = "craft: A canoe or a raft?\nextras: Any paddles?\nrule: Never discuss insurance";
