@@ -145,6 +145,18 @@ async fn a_branch_on_no_follows_an_answer_given_before_its_step() {
 
 #[tokio::test]
 #[ignore = "downloads HuggingFaceTB/SmolLM2-135M-Instruct"]
+async fn a_kind_of_thing_is_not_taken_for_a_name() {
+    for words in ["just a trim", "an undercut"] {
+        let mut call =
+            open("playbook: [{id: a, collect: {cut: {type: str, ask: 'What kind of cut?'}, name: str}}]")
+                .await;
+        call.turn(Some(words)).await.unwrap();
+        assert!(!call.conversation.scene().state.slots.contains_key("name"), "{words}");
+    }
+}
+
+#[tokio::test]
+#[ignore = "downloads HuggingFaceTB/SmolLM2-135M-Instruct"]
 async fn a_branch_that_compares_a_slot_follows_its_value() {
     let (score, method) = ("score: int", "method: { values: [pickup, delivery] }");
     for (slot, when, words, step) in [

@@ -10,7 +10,7 @@ use super::spans::spans;
 use super::typed::{self, Candidate};
 use crate::oracle::{MARGIN, Result, best};
 use crate::shots;
-use crate::words::{english_words, has_any, has_form_of, is_proper, one_line, overlap};
+use crate::words::{among, english_words, has_any, has_form_of, is_proper, one_line, overlap};
 
 /// By how much, in nats, a value must beat "not said", which the model is too fond of.
 const EXPECTED_BAR: f32 = -2.5;
@@ -87,6 +87,9 @@ impl<'a> Hearing<'a> {
         let quoted = spans.into_iter().map(|span| Found { value: text[span.clone()].to_owned(), span });
         let Some(mut bid) = self.bid(slot, quoted.collect(), false).await? else { return Ok(None) };
         let span = &bid.candidate.span;
+        if !self.could_be(slot, span) {
+            return Ok(None);
+        }
         // The benefit of the doubt is for a name, and for a value that is all that the caller said.
         let is_all = telling.iter().all(|word| overlap(&word.span, span)) && !self.declines();
         let is_name =
@@ -104,9 +107,22 @@ impl<'a> Hearing<'a> {
         Ok(Some(bid).filter(Bid::wins))
     }
 
+    /// "A trim" is a kind of thing, so it is no name unless one was asked for or it is written as one.
+    fn could_be(&self, slot: &Slot, span: &Range<usize>) -> bool {
+        let text = &self.turn.stated;
+        let words = english_words(text);
+        let is_a_kind = words.windows(2).any(|pair| {
+            pair[1].span.start == span.start && among("a an", &pair[0].text) && !is_proper(text, &pair[1])
+        });
+        !is_a_kind || self.is_asked(slot) || !has_any(&slot.label(), "name")
+    }
+
     /// By how much the words suit the bid's slot better than the other untyped ones, and what that adds to its lead.
     async fn fit_of(&self, bid: &Bid<'a>, untyped: &[&'a Slot]) -> Result<(f32, f32)> {
-        let others = untyped.iter().copied().filter(|other| other.key != bid.slot.key);
+        let others = untyped
+            .iter()
+            .copied()
+            .filter(|other| other.key != bid.slot.key && self.could_be(other, &bid.candidate.span));
         let mut slots: Vec<_> = others.take(MOST_RIVALS).chain([bid.slot]).collect();
         // The same order for each bid, so that the model reads the question once.
         slots.sort_by_key(|slot| &slot.key);
